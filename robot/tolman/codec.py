@@ -1,0 +1,37 @@
+"""Values to bytes and back: MessagePack, which keeps inf and nan, with numpy arrays inside."""
+
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from tolman.errors import InputError
+
+T = TypeVar("T")
+
+
+def pack(value: object) -> bytes:
+    return msgspec.msgpack.encode(value, enc_hook=_from_numpy)
+
+
+def unpack(data: bytes, kind: type[T]) -> T:
+    """Arrays come back as read-only."""
+    try:
+        return msgspec.msgpack.decode(data, type=kind, dec_hook=_to_numpy)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"not a valid {getattr(kind, '__name__', 'value')}: {error}") from None
+
+
+def _from_numpy(value: object) -> object:
+    if isinstance(value, np.ndarray):
+        return value.dtype.str, value.shape, value.tobytes()
+    if isinstance(value, np.generic):
+        return value.item()
+    raise NotImplementedError(f"cannot pack {type(value).__name__}")
+
+
+def _to_numpy(_kind: type, value: Any) -> object:
+    dtype, shape, data = value
+    if np.dtype(dtype).kind not in "biuf":
+        raise ValueError(f"an array must hold numbers, not {dtype}")
+    return np.frombuffer(data, dtype).reshape(shape)

@@ -1,0 +1,42 @@
+"""What the runtime needs of a base and a camera. Only `run` may wait; the rest is called from the control loop."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from tolman.signals import Blob, Twist
+
+
+class BaseState(Struct, frozen=True):
+    """The fields mean what they do in a `Reading`. A base that is out of reach reports nan ranges."""
+
+    sonar: Sequence[float]
+    ages: Sequence[float]
+    odometry: Twist | None = None  # the mean since the last call
+    bumper: bool = False
+    cliff: bool = False
+    stop_switch: bool = False
+    battery: float | None = None
+
+
+class Device(Protocol):
+    @property
+    def fault(self) -> str | None:
+        """A sentence, while the device is not working."""
+
+    async def run(self) -> None:
+        """Keeps the device connected until cancelled, then leaves it at rest."""
+
+
+class Base(Device, Protocol):
+    def sense(self, now: float) -> BaseState:
+        """`now` is `time.monotonic()`."""
+
+    def drive(self, twist: Twist) -> None:
+        """Called every tick. The base must stop by itself when the calls do."""
+
+
+class BlobCamera(Device, Protocol):
+    def blobs(self, now: float) -> Sequence[Blob] | None:
+        """The newest frame, once; None when there has been none since the last call."""

@@ -1,0 +1,96 @@
+"""Orders as plain values. `Pilot.apply` takes them between ticks; the link and the recorder carry them."""
+
+from msgspec import Struct
+
+from tolman.anticipation.situation import Answer, Situation
+
+
+class _Order(Struct, frozen=True, tag_field="order", tag=str.lower, forbid_unknown_fields=True):
+    pass
+
+
+class Teach(_Order, frozen=True):
+    route: str
+    replace: bool = False
+
+
+class Mark(_Order, frozen=True):
+    place: str
+
+
+class Locate(_Order, frozen=True):
+    place: str
+
+
+class Go(_Order, frozen=True):
+    goal: str  # a place or a blob label
+    explore: bool = False
+
+
+class Visit(Struct, frozen=True, forbid_unknown_fields=True):
+    goal: str
+    wait: float = 0.0
+
+
+class Errand(_Order, frozen=True):
+    visits: tuple[Visit, ...]
+    laps: int | None = 1  # None patrols until stopped
+
+
+class Chase(_Order, frozen=True):
+    """Go to the outside tracker's mover that has this id."""
+
+    track: str
+
+
+class Pause(_Order, frozen=True):
+    reason: str = "paused by order"
+
+
+class Resume(_Order, frozen=True):
+    pass
+
+
+class Stop(_Order, frozen=True):
+    """Ends the route being taught, keeping it, or cancels the errand."""
+
+
+class Estop(_Order, frozen=True):
+    reason: str = "emergency stop"
+
+
+class Release(_Order, frozen=True):
+    pass
+
+
+class Rename(_Order, frozen=True):
+    route: str
+    to: str
+
+
+class Delete(_Order, frozen=True):
+    route: str
+
+
+class Adopt(_Order, frozen=True):
+    """Takes on a route made elsewhere: imported, or brought back after deletion."""
+
+    packed_route: bytes
+    replace: bool = False
+
+
+class Forget(_Order, frozen=True):
+    """Resets the associative memory."""
+
+    starter: bool = True
+
+
+class Learn(_Order, frozen=True):
+    question: Situation
+    answer: Answer
+
+
+Order = (
+    Teach | Mark | Locate | Go | Errand | Chase | Pause | Resume | Stop | Estop | Release
+    | Rename | Delete | Adopt | Forget | Learn
+)  # fmt: skip

@@ -1,0 +1,41 @@
+"""What the pilot says about itself."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from tolman.signals import Mover
+
+Mode = Literal[
+    "idle", "teaching", "going", "waiting", "exploring", "blocked", "lost", "paused", "arrived", "estopped"
+]
+Point = tuple[float, float]
+
+
+class Status(Struct, frozen=True):
+    mode: Mode = "idle"
+    reason: str = ""  # a sentence, whenever it is not getting on
+    route: str | None = None  # being taught, or where the robot believes that it is
+    event: int | None = None  # along that route
+    confidence: float = 0.0
+    place: str | None = None  # where it surely stands, if that has a name
+    goal: str | None = None
+    later_goals: tuple[str, ...] = ()
+    endless: bool = False  # on a patrol with no last lap
+    remaining: float | None = None  # metres to the goal
+    dodge: Literal["memory", "host"] | None = None  # who chose the path being driven round movers
+    memory_plans: int = 0
+    host_plans: int = 0
+
+
+class Insight(Struct, frozen=True):
+    """The pilot's workings, for people to watch. Points are in the robot's frame."""
+
+    pose_on_route: tuple[float, float, float] | None = None  # in the frame of `Route.outline`
+    posterior: tuple[tuple[str, int, float], ...] = ()  # route, event, mass; the heaviest few dozen
+    prediction_error: float = 0.0
+    surprises: int = 0  # peaks of that error so far
+    way: tuple[Point, ...] = ()  # the route ahead
+    path: tuple[tuple[float, float, float], ...] = ()  # t, x, y of the dodge being driven
+    movers: tuple[Mover, ...] = ()
+    obstacles: tuple[Point, ...] = ()
