@@ -1,4 +1,4 @@
-"""What the runtime needs of a base and a camera. Only `run` may wait; the rest is called from the control loop."""
+"""What the runtime needs of a base and a camera. Only `run` may wait; the control loop calls the rest."""
 
 from collections.abc import Sequence
 from typing import Protocol
