@@ -1,0 +1,3 @@
+from tolman.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,122 @@
+"""Command robots from a script.
+
+async with connect("rover") as robot:
+    await robot.go("kitchen")
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Any
+
+from tolman import orders
+from tolman.config.broker import Broker
+from tolman.errors import InputError, JobError
+from tolman.link import topics
+from tolman.link.connection import Connection, Incoming
+from tolman.link.endpoint import operator_broker
+from tolman.link.messages import STATUS_PERIOD
+from tolman.link.remote import SILENCE, RemoteRobot
+
+__all__ = ["Fleet", "RemoteRobot", "connect"]
+
+MAX_ROBOTS = 1000
+ROLL_CALL = 1.5 * STATUS_PERIOD  # long enough to hear from every robot that is running
+
+
+class Fleet:
+    """Every robot on a broker, over one connection. Use it with `async with`."""
+
+    def __init__(
+        self, broker: Broker | str | None = None, *, live: bool = False, only: str = topics.EVERY_ROBOT
+    ) -> None:
+        """`live` also follows each robot's live view; `only` listens to one robot alone."""
+        self.connection = Connection(broker if isinstance(broker, Broker) else operator_broker(broker))
+        self.robots: dict[str, RemoteRobot] = {}
+        self.listeners: list[Callable[[RemoteRobot, Any], None]] = []  # called with each message heard
+        followed: list[topics.Topic[Any]] = [
+            topics.AVAILABILITY,
+            topics.STATUS,
+            topics.RESULT,
+            topics.NETWORK,
+        ]
+        for topic in [*followed, topics.LIVE] if live else followed:
+            self.connection.subscribe(topic, self._hear, only)
+
+    async def __aenter__(self) -> "Fleet":
+        await self.connection.__aenter__()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.connection.__aexit__()
+
+    def __getitem__(self, name: str) -> RemoteRobot:
+        """The robot of that name, whether or not it has been heard from yet."""
+        if name not in self.robots:
+            if name == topics.EVERY_ROBOT or len(self.robots) >= MAX_ROBOTS:
+                raise InputError(f"cannot follow {name!r}: a fleet is at most {MAX_ROBOTS} named robots")
+            topics.STATUS.of(name)  # refuses what is not a name
+            self.robots[name] = RemoteRobot(name, self.connection)
+        return self.robots[name]
+
+    async def roll_call(self) -> list[RemoteRobot]:
+        """Every robot that the broker knows, running or not."""
+        await asyncio.sleep(ROLL_CALL)
+        return [self.robots[name] for name in sorted(self.robots)]
+
+    async def only_robot(self) -> RemoteRobot:
+        for _ in range(round(SILENCE / ROLL_CALL)):
+            known = await self.roll_call()
+            running = [robot for robot in known if robot.availability == topics.ONLINE]
+            if len(running) > 1:
+                names = ", ".join(robot.name for robot in running)
+                raise InputError(f"several robots are running ({names}): name one")
+            if running:
+                return running[0]
+        raise JobError(f"no robot is running on the broker at {self.connection.broker.url}")
+
+    async def stop_all(self, timeout: float = 5.0) -> list[str]:
+        """Latches every robot's emergency stop, and returns the names of those that did not confirm it.
+
+        A robot that is offline is among them, since its errand carries on without a link.
+        """
+        stops: dict[str, asyncio.Task[bool]] = {}
+
+        async def confirms(robot: RemoteRobot) -> bool:
+            try:
+                return (await robot.send(orders.Estop("stop-all"), timeout)).applied
+            except JobError:
+                return False
+
+        def stop(robot: RemoteRobot, _: object = None) -> None:
+            if robot.name not in stops:
+                stops[robot.name] = tasks.create_task(confirms(robot))
+
+        self.listeners.append(stop)
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for robot in self.robots.values():
+                    stop(robot)
+                await self.roll_call()
+        finally:
+            self.listeners.remove(stop)
+        return sorted(name for name, task in stops.items() if not task.result())
+
+    def _hear(self, incoming: Incoming[Any]) -> None:
+        if not incoming.payload:  # a retained message being cleared
+            if incoming.topic is topics.AVAILABILITY:
+                self.robots.pop(incoming.robot, None)
+            return
+        message, robot = incoming.read(), self[incoming.robot]
+        robot.hear(message)
+        for listener in self.listeners:
+            listener(robot, message)
+
+
+@asynccontextmanager
+async def connect(
+    name: str | None = None, broker: Broker | str | None = None, *, live: bool = False
+) -> AsyncIterator[RemoteRobot]:
+    """The named robot, or else the only one that is running."""
+    async with Fleet(broker, live=live, only=name or topics.EVERY_ROBOT) as fleet:
+        yield fleet[name] if name else await fleet.only_robot()

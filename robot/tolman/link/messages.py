@@ -1,0 +1,177 @@
+"""What travels between robots, hosts and scripts. Every `t` and `expires` is on the robot's own clock."""
+
+import math
+from collections.abc import Iterable
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from tolman import orders
+from tolman.anticipation.situation import Answer, Situation
+from tolman.config.hardware import Battery
+from tolman.config.robot import Body, Sonar
+from tolman.signals import Blob, Tracks, Twist
+from tolman.status import Insight, Status
+
+STATUS_PERIOD = 0.2
+HOLD = 0.3  # how long one Drive message moves the robot
+LONGEST_LIFE = 30.0  # of an order
+
+Id = Annotated[str, Meta(max_length=64)]
+Range = float | Literal["inf", "-inf", "nan"]  # JSON has no such numbers; `float()` reads either form
+
+
+class Restore(Struct, frozen=True, tag_field="order", tag="restore", forbid_unknown_fields=True):
+    """Brings back the route of this name that went into the bin last."""
+
+    route: str
+    to: str | None = None
+
+
+RemoteOrder = (
+    orders.Teach | orders.Mark | orders.Locate | orders.Go | orders.Errand | orders.Chase | orders.Pause
+    | orders.Resume | orders.Stop | orders.Estop | orders.Release | orders.Rename | orders.Delete
+    | orders.Forget | Restore
+)  # fmt: skip
+STOPS = (orders.Stop, orders.Estop, orders.Pause)  # always accepted, however old
+
+
+class Request(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """An order, with proof that it is fresh. Only a stop may leave the proof out."""
+
+    do: RemoteOrder
+    id: Id = ""
+    boot: Id = ""
+    expires: float = 0.0
+
+
+class Result(Struct, frozen=True):
+    id: str
+    ok: bool
+    t: float
+    reason: str = ""
+    applied: bool = True  # with `ok` false: the robot did it, but could not store it
+    taught: str | None = None  # the route that this order ended; its advice follows in `Network`
+
+
+class Drive(Struct, frozen=True, forbid_unknown_fields=True):
+    """Send it ten times a second for as long as the person holds on. All zeros lets go."""
+
+    driver: Annotated[str, Meta(min_length=1, max_length=64)]
+    boot: Id
+    expires: float
+    vx: float = 0.0
+    vy: float = 0.0
+    wz: float = 0.0
+    override: bool = False  # creep even though a sonar has failed
+
+
+class Sighting(Struct, frozen=True, forbid_unknown_fields=True):
+    """What an outside tracker saw. The robot adds the time since `t` to the tracks' own age."""
+
+    boot: Id
+    t: float  # when it was sent
+    tracks: Tracks
+
+
+class Heartbeat(Struct, frozen=True):
+    boot: str
+    t: float
+    version: str
+
+
+class Report(Status, frozen=True, kw_only=True):
+    """The pilot's status, and what the runtime knows besides."""
+
+    boot: str
+    t: float
+    errand: str | None = None  # the id of the order that began the latest errand
+    driver: str | None = None
+    battery: float | None = None
+    memories: int = 0
+    faults: tuple[str, ...] = ()  # a sentence for each device or disk that is not working
+
+
+class Timing(Struct, frozen=True):
+    """The control loop, over its last few seconds."""
+
+    rate: float = 0.0
+    median_ms: float = 0.0  # work in one tick
+    worst_ms: float = 0.0
+    late: int = 0  # ticks that began over half a period late, since boot
+    link_ms: float | None = None  # to the broker and back
+
+
+class Live(Struct, frozen=True):
+    t: float
+    sonar: tuple[Range, ...]
+    blobs: tuple[Blob, ...]
+    sent: Twist
+    insight: Insight
+    pose: tuple[float, float, float] = (0.0, 0.0, 0.0)  # in the drifting frame of the robot's questions
+    timing: Timing = Timing()
+    battery: float | None = None
+    bumper: bool = False
+    cliff: bool = False
+
+
+class Stretch(Struct, frozen=True):
+    """Advice about part of a route."""
+
+    first_event: int
+    last_event: int
+    text: str
+
+
+class Outline(Struct, frozen=True):
+    """A route, drawn in its own drifting frame."""
+
+    name: str
+    events: int
+    length: float
+    drivable: bool
+    draft: bool
+    places: dict[str, int]  # name to event
+    points: tuple[tuple[int, float, float], ...]  # event, x, y; thinned, but never at an end or a place
+    advice: tuple[Stretch, ...] | None = None  # for routes taught since boot, once it is worked out
+
+
+class Network(Struct, frozen=True):
+    boot: str
+    t: float
+    body: Body
+    sonar: Sonar
+    camera_fov_deg: float
+    battery: Battery | None = None
+    routes: tuple[Outline, ...] = ()
+    places: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()  # of the coloured objects seen while teaching
+    bin: tuple[str, ...] = ()  # routes that `Restore` can bring back, newest first
+
+
+class Question(Struct, frozen=True):
+    """A worker replies under the topic's robot name, so a robot cannot have answers sent to another."""
+
+    id: int
+    boot: Id
+    t: float
+    situation: Situation
+
+
+class Reply(Struct, frozen=True):
+    id: int
+    boot: Id
+    answer: Answer | None
+    error: str = ""  # why there is no answer
+
+
+def spell_ranges(ranges: Iterable[float]) -> tuple[Range, ...]:
+    return tuple(_spell(float(metres)) for metres in ranges)
+
+
+def _spell(metres: float) -> Range:
+    if math.isfinite(metres):
+        return round(metres, 3)
+    if math.isnan(metres):
+        return "nan"
+    return "inf" if metres > 0 else "-inf"
