@@ -7,6 +7,7 @@ demo: .venv/host
 	$(BIN)/tolman demo $(ARGS)
 
 test: lint
+	$(BIN)/python -m tests.support.programs
 	$(BIN)/pytest -n 2 -q $(ARGS)
 
 lint: .venv/dev

@@ -1,0 +1,76 @@
+"""The system programs that tests run. `python -m tests.support.programs` installs those that it may."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+BUILD = Path(__file__).parents[2] / "build"
+FOLDERS = [str(BUILD / "micropython" / "bin"), *os.get_exec_path(), "/usr/sbin"]
+
+APT_PACKAGES = {
+    "chromium": "chromium",
+    "micropython": "micropython",
+    "mosquitto": "mosquitto",
+    "mosquitto_pub": "mosquitto-clients",
+    "mosquitto_sub": "mosquitto-clients",
+}
+# Debian 12 has no MicroPython, and before 1.27 its Unix port has no raw REPL for mpremote to talk to.
+CONDA_PACKAGES = {"micropython": "micropython>=1.27"}
+
+
+def need(program: str) -> str:
+    """The program's path. Without it the calling test is skipped, or under CI fails."""
+    if path := _find(program):
+        return path
+    command = _conda_command(program) if program in CONDA_PACKAGES else ["sudo", *_apt_command(program)]
+    message = f"{program} is not installed: {shlex.join(command)}"
+    if os.environ.get("CI"):
+        pytest.fail(message, pytrace=False)
+    pytest.skip(message, allow_module_level=True)
+
+
+def install_missing() -> None:
+    for program in CONDA_PACKAGES:
+        if not _find(program) and shutil.which("micromamba"):
+            subprocess.run(_conda_command(program))
+    missing = [program for program in APT_PACKAGES if not _find(program)]
+    if missing and (root := _as_root()) is not None:
+        apt = [*root, "env", "DEBIAN_FRONTEND=noninteractive"]
+        subprocess.run([*apt, "apt-get", "update", "-qq"])
+        for program in missing:  # one at a time, so that a package which this release lacks stops no other
+            subprocess.run([*apt, *_apt_command(program)], stdout=subprocess.DEVNULL)
+    for program in missing:
+        if not _find(program):
+            print(f"Could not install {program}, so the tests that need it will not run.")
+
+
+def _find(program: str) -> str | None:
+    return shutil.which(program, path=os.pathsep.join(FOLDERS))
+
+
+def _apt_command(program: str) -> list[str]:
+    return ["apt-get", "install", "-y", "--no-install-recommends", APT_PACKAGES[program]]
+
+
+def _conda_command(program: str) -> list[str]:
+    prefix = str(BUILD / program)
+    return ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", CONDA_PACKAGES[program]]
+
+
+def _as_root() -> list[str] | None:
+    """What to put before a command to run it as root with no password; None if that is not allowed."""
+    if not shutil.which("apt-get"):
+        return None
+    if os.geteuid() == 0:
+        return []
+    if shutil.which("sudo") and subprocess.run(["sudo", "-n", "true"], capture_output=True).returncode == 0:
+        return ["sudo", "-n"]
+    return None
+
+
+if __name__ == "__main__":
+    install_missing()
