@@ -1,0 +1,1 @@
+"""All that lies between the taught line and the wheels: following, dodging, exploring and the guard."""

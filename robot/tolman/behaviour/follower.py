@@ -1,0 +1,101 @@
+"""Drives along the taught line, and round what stands on it."""
+
+import cmath
+import math
+
+import numpy as np
+
+from tolman.behaviour.detour import Detour, DetourPlanner
+from tolman.behaviour.guard import stopping_speed
+from tolman.behaviour.line import Line, Stretch
+from tolman.behaviour.motion import Motion
+from tolman.behaviour.plane import Points, free_run, nearest, unit
+from tolman.behaviour.steering import Steering
+from tolman.config.robot import Robot
+from tolman.signals import STILL, Twist
+
+ON_GOAL = 0.02  # metres
+REPLAN_EVERY = 0.25  # seconds
+WAIT_SHORT_BY = 0.25  # metres before an obstacle with no way round, which leaves room for whoever moves it
+LOOK_ROUND_AFTER = 1.0  # seconds at a standstill
+LOOK_ROUND_ANGLE = 0.6
+
+
+class Follower:
+    def __init__(self, robot: Robot, motion: Motion, steering: Steering) -> None:
+        self._body, self._motion, self._steering = robot.body, motion, steering
+        self._planner = DetourPlanner(robot.body, robot.driving.max_detour)
+        self._lookahead = max(min(0.45, 3 * robot.body.radius), 1.2 * robot.body.max_speed)
+        self._detour: Detour | None = None
+        self._planned = -math.inf
+        self._stopped_since: float | None = None
+        self._last_call = -math.inf
+        self.blocked = False
+
+    def follow(self, stretch: Stretch, obstacles: Points) -> Twist:
+        motion, body = self._motion, self._body
+        if motion.t - self._last_call > 1.0:
+            self._detour, self._stopped_since = None, None
+        self._last_call = motion.t
+        self.blocked = False
+        to_end = abs(complex(stretch.line.points[-1]) - motion.position)
+        if stretch.ends and to_end < ON_GOAL and stretch.left < 2 * ON_GOAL:
+            return STILL
+
+        self._plan(stretch, obstacles)
+        line, along = stretch.line, stretch.along
+        if self._detour is not None and self._detour.open:
+            line = self._detour.line
+            along = line.locate(motion.position)[0]
+        obstacles = obstacles - motion.position
+        offset = self._aim(line, along, obstacles)
+
+        speed = body.max_speed
+        if stretch.ends:
+            speed = min(speed, self._speed_to_stop_in(max(stretch.left, to_end)))
+        if self._detour is not None:
+            free = free_run(obstacles, unit(offset), self._planner.tight)
+            if not self._detour.open and not (stretch.ends and free > to_end):
+                free -= min(WAIT_SHORT_BY, 2 * body.radius)
+                speed = min(speed, self._speed_to_stop_in(free))
+            if free < 0.06 and free < to_end:
+                return self._look_round(offset)
+        self._stopped_since = None
+        return self._steering.towards(offset, speed, stretch.heading)
+
+    def _speed_to_stop_in(self, distance: float) -> float:
+        return stopping_speed(distance, 2 * self._steering.lag + 0.2, self._body.max_accel / 2)
+
+    def _plan(self, stretch: Stretch, obstacles: Points) -> None:
+        motion, planner = self._motion, self._planner
+        if motion.t - self._planned < REPLAN_EVERY and self._detour is not None:
+            return
+        ahead = np.append(stretch.line.sample(planner.stations(stretch)), motion.position)
+        if nearest(ahead, obstacles).min() >= planner.roomy and stretch.aside < planner.roomy:
+            self._detour = None
+        else:
+            self._detour = planner.plan(stretch, motion.position, obstacles, self._detour)
+            self._planned = motion.t
+
+    def _aim(self, line: Line, along: float, obstacles: Points) -> complex:
+        """The farthest point within the look-ahead that can be made for directly, from the robot."""
+        position = self._motion.position
+        if self._detour is None:
+            return line.at(along + self._lookahead) - position
+        offsets = line.sample(along + self._lookahead * np.array([1, 0.75, 0.55, 0.4, 0.25])) - position
+        close = obstacles[np.abs(obstacles) < self._lookahead + 2 * self._planner.roomy]
+        room = nearest(offsets[:, None] * np.array([0.2, 0.4, 0.6, 0.8, 1]), close).min(axis=1)
+        # A short cut may cost a little of the room that the planned line has, but never most of it.
+        planned = nearest(offsets, close).min()
+        enough = min(self._planner.roomy, max(planned - 0.02, (planned + self._planner.tight) / 2))
+        return complex(offsets[(room >= min(enough, room.max())).argmax()])
+
+    def _look_round(self, offset: complex) -> Twist:
+        """Sweep the cones over the obstacle: it may have gone, or be narrower than its echoes."""
+        motion = self._motion
+        if self._stopped_since is None:
+            self._stopped_since = motion.t
+        waited = motion.t - self._stopped_since
+        self.blocked = waited > 0.3
+        sweep = LOOK_ROUND_ANGLE * math.sin(max(waited - LOOK_ROUND_AFTER, 0.0))
+        return self._steering.turn(cmath.phase(offset) + sweep - motion.heading)

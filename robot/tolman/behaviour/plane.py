@@ -1,0 +1,54 @@
+"""Points as complex numbers, x + iy: turning is one product, and a distance is `abs`."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tolman.arrays import Floats
+
+Points: TypeAlias = NDArray[np.complex128]
+
+NO_POINTS: Points = np.empty(0, np.complex128)
+FAR = 1e3  # metres; stands for "nothing there" where inf would spoil the arithmetic
+
+
+def from_rows(rows: Floats) -> Points:
+    return np.asarray(rows[:, 0] + 1j * rows[:, 1], np.complex128)
+
+
+def to_rows(points: Points) -> Floats:
+    return np.column_stack([points.real, points.imag])
+
+
+def unit(vector: complex) -> complex:
+    return vector / abs(vector) if vector else 1 + 0j
+
+
+def dot(a: complex, b: complex) -> float:
+    return a.real * b.real + a.imag * b.imag
+
+
+def nearest(places: Points, obstacles: Points) -> Floats:
+    """The distance from each place to the obstacle nearest to it."""
+    distances: Floats = np.abs(places[..., None] - obstacles).min(axis=-1, initial=FAR)
+    return distances
+
+
+def free_run(obstacles: Points, direction: complex, radius: float) -> float:
+    """How far a disc at the origin can go before it touches an obstacle.
+
+    What lies abeam does not count, so that a disc which already grazes a wall can leave along it.
+    """
+    turned = obstacles * direction.conjugate()
+    ahead = turned[(np.abs(turned.imag) < radius) & (turned.real > 0.15 * radius)]
+    if not len(ahead):
+        return FAR
+    return max(0.0, float((ahead.real - np.sqrt(radius**2 - ahead.imag**2)).min()))
+
+
+def onto_segment(point: complex, start: complex, end: complex) -> complex:
+    """The point of a segment that is nearest to another."""
+    span = end - start
+    share = dot(point - start, span) / dot(span, span) if span else 0.0
+    return start + span * min(1.0, max(0.0, share))

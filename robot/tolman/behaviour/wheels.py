@@ -1,0 +1,55 @@
+"""What the body can really do: top speeds, and wheels that do not turn below a slowest speed."""
+
+import math
+
+from tolman.config.robot import Robot
+from tolman.signals import STILL, Twist
+
+HEADROOM = 1.1  # over the slowest speed, which is never known exactly
+
+
+def scaled(twist: Twist, factor: float) -> Twist:
+    return Twist(twist.vx * factor, twist.vy * factor, twist.wz * factor)
+
+
+class Wheels:
+    def __init__(self, robot: Robot) -> None:
+        self._body = body = robot.body
+        self._half_track = (robot.wheels.track or 2 * body.radius) / 2
+        self._slowest = min(body.min_speed * HEADROOM, body.max_speed)
+        self._owed = 0.5  # the share of a pulse that has been asked for and not yet given
+
+    def within_limits(self, twist: Twist) -> Twist:
+        body = self._body
+        vy = twist.vy if body.drive == "holonomic" else 0.0
+        shrink = body.max_speed / max(math.hypot(twist.vx, vy), body.max_speed)
+        return Twist(twist.vx * shrink, vy * shrink, max(-body.max_turn, min(body.max_turn, twist.wz)))
+
+    def drivable(self, twist: Twist) -> Twist:
+        """A twist that the wheels will obey. Over a few ticks it never travels faster than the one asked for."""
+        if not self._slowest or twist == STILL:
+            return twist
+        if self._body.drive == "holonomic":
+            speed = math.hypot(twist.vx, twist.vy) or abs(twist.wz) * self._half_track
+            return self._pulsed(twist, speed)
+        speed, swing = abs(twist.vx), abs(twist.wz) * self._half_track
+        inner = abs(speed - swing)
+        if inner >= self._slowest or inner >= 0.4 * (speed + swing):
+            pulse = self._pulsed(twist, inner)
+            if pulse == self.within_limits(pulse):
+                return pulse
+        # The inner wheel is nearly at rest: pivot on it.
+        speed = min(speed, swing)
+        if speed < 0.5 * swing:
+            return self._pulsed(Twist(wz=twist.wz), swing)
+        pivot = Twist(math.copysign(speed, twist.vx), 0.0, math.copysign(speed / self._half_track, twist.wz))
+        return self._pulsed(pivot, 2 * speed)
+
+    def _pulsed(self, twist: Twist, wheel_speed: float) -> Twist:
+        if wheel_speed >= self._slowest:
+            return twist
+        self._owed += wheel_speed / self._slowest
+        if self._owed < 1 or wheel_speed < 1e-6:
+            return STILL
+        self._owed -= 1
+        return scaled(twist, self._slowest / wheel_speed)
