@@ -1,0 +1,1 @@
+"""Each module lists its `ROWS` for `make prove`."""

@@ -1,0 +1,38 @@
+"""The robots that scenes and trials use: a description, and the parts behind it."""
+
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from tolman.config.hardware import Camera
+from tolman.config.robot import Body, Robot, Sonar
+from tolman_sim.hardware import CHEAP, PAPER, Hardware
+
+
+class Rig(NamedTuple):
+    robot: Robot
+    hardware: Hardware
+
+
+def paper_robot(drive: Literal["differential", "holonomic"] = "differential") -> Robot:
+    """Endo and Arkin's: 0.3 m across, with sixteen sonars and a camera that sees 180 degrees."""
+    return Robot(
+        name=drive,
+        body=Body(drive, radius=0.15, max_speed=0.3, max_turn=1.2),
+        sonar=Sonar(tuple(22.5 * k for k in range(16)), cone_deg=22.5, max_range=5.0),
+        camera=Camera(fov_deg=180.0),
+    )
+
+
+CHEAP_ROBOT = Robot(
+    name="cheap",
+    body=Body("differential", radius=0.15, max_speed=0.3, max_turn=1.2, min_speed=0.06),
+    sonar=Sonar((0.0, 45.0, 90.0, 135.0, 180.0, -135.0, -90.0, -45.0), cone_deg=30.0, max_range=4.0),
+    camera=Camera(fov_deg=60.0),
+)
+
+RIGS = {
+    "differential": Rig(paper_robot("differential"), replace(PAPER, dropouts=0.05)),
+    "holonomic": Rig(paper_robot("holonomic"), replace(PAPER, dropouts=0.05)),
+    "cheap": Rig(CHEAP_ROBOT, CHEAP),
+}

@@ -1,0 +1,1 @@
+"""Worlds to drive in: generated, or loaded from maps."""
