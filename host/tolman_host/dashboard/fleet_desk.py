@@ -1,0 +1,112 @@
+"""The desk of a running fleet: MQTT in, orders out."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
+
+from tolman.client import Fleet, RemoteRobot
+from tolman.errors import InputError, JobError
+from tolman.link import topics
+from tolman.link.connection import Connection, Incoming
+from tolman.link.messages import Network, Question, Reply, Result
+from tolman.signals import Twist
+from tolman_host.dashboard.feed import HOST, Feed
+from tolman_host.dashboard.layout import lay_out
+from tolman_host.dashboard.pictures import picture_plan, summarise
+from tolman_host.dashboard.protocol import Command, Cue, Job, Meddle, Steer, StopAll
+from tolman_host.dashboard.truth import MEDDLE, SCENERY, TRUTH, Meddling
+
+ROLL_PERIOD = 0.25
+DETAILS: tuple[topics.Topic[Any], ...] = (topics.LIVE, SCENERY, TRUTH)
+
+
+class FleetDesk:
+    def __init__(self, fleet: Fleet) -> None:
+        self.feed = Feed()
+        self._fleet = fleet
+        self._online: dict[str, bool] = {}
+        self._watchers: Counter[str] = Counter()
+        self._followers: dict[str, asyncio.Task[None]] = {}
+        fleet.listeners.append(self._hear)
+
+    async def run(self) -> None:
+        """Notices what no message announces: a robot gone silent or unpaired, a broker gone away."""
+        while True:
+            self.feed.post(HOST, "broker", self._fleet.connection.fault)
+            for name, online in list(self._online.items()):
+                if name not in self._fleet.robots:
+                    del self._online[name]
+                    self.feed.post(name, "summary", None)
+                elif online != self._fleet[name].online:
+                    self._summarise(self._fleet[name])
+            await asyncio.sleep(ROLL_PERIOD)
+
+    @asynccontextmanager
+    async def watching(self, robot: str) -> AsyncIterator[None]:
+        """The heavy topics come on a connection of their own: they never delay a stop, nor flow unwatched."""
+        self._watchers[robot] += 1
+        if robot not in self._followers:
+            self._followers[robot] = asyncio.create_task(self._follow(robot))
+        try:
+            yield
+        finally:
+            self._watchers -= Counter([robot])
+            if not self._watchers[robot]:
+                self._followers.pop(robot).cancel()
+                self.feed.withdraw(robot, ["plan", *(topic.leaf for topic in DETAILS)])
+
+    def steer(self, steer: Steer, driver: str) -> None:
+        if robot := self._fleet.robots.get(steer.robot):
+            robot.drive(Twist(steer.vx, steer.vy, steer.wz), override=steer.override, driver=driver)
+
+    async def do(self, job: Job) -> None:
+        match job:
+            case Command() if job.robot in self._fleet.robots:
+                result = await self._fleet[job.robot].send(job.do)
+                if not result.ok:
+                    raise JobError(result.reason)
+            case Command():
+                raise InputError(f"there is no robot called {job.robot}")
+            case StopAll():
+                if silent := await self._fleet.stop_all():
+                    raise JobError(f"no confirmation from {', '.join(silent)}")
+            case Meddle():
+                self._fleet.connection.publish(MEDDLE, job.robot, Meddling(job.deed))
+            case Cue():
+                raise InputError("this is not a replay")
+
+    def _hear(self, robot: RemoteRobot, message: object) -> None:
+        if isinstance(message, Network):
+            self.feed.post_lazily(robot.name, "sheet", partial(lay_out, message))
+        if not isinstance(message, Result):
+            self._summarise(robot)
+
+    def _summarise(self, robot: RemoteRobot) -> None:
+        self._online[robot.name] = robot.online
+        self.feed.post(robot.name, "summary", summarise(robot.online, robot.report, robot.network))
+
+    async def _follow(self, robot: str) -> None:
+        question: Question | None = None
+
+        def hear_detail(incoming: Incoming[Any]) -> None:
+            if self._watchers[robot]:
+                self.feed.post(robot, incoming.topic.leaf, incoming.read())
+
+        def hear_question(incoming: Incoming[Question]) -> None:
+            nonlocal question
+            question = incoming.read()
+
+        def hear_reply(incoming: Incoming[Reply]) -> None:
+            reply = incoming.read()
+            if question and reply.answer and (reply.boot, reply.id) == (question.boot, question.id):
+                self.feed.post_lazily(robot, "plan", partial(picture_plan, question.situation, reply.answer))
+
+        connection = Connection(self._fleet.connection.broker)
+        for topic in DETAILS:
+            connection.subscribe(topic, hear_detail, robot)
+        connection.subscribe(topics.QUESTION, hear_question, robot)
+        connection.subscribe(topics.ANSWER, hear_reply, robot)
+        await connection.run()

@@ -1,0 +1,121 @@
+"""The dashboard's web server: the page, its files, and one socket for each open page."""
+
+import asyncio
+import secrets
+import socket
+import ssl
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from aiohttp import WSCloseCode, web
+from yarl import URL
+
+from tolman.client import Fleet
+from tolman.config.broker import Broker
+from tolman.errors import InputError, JobError
+from tolman_host.dashboard.desk import Desk
+from tolman_host.dashboard.fleet_desk import FleetDesk
+from tolman_host.dashboard.gate import Gate, add_headers, is_loopback
+from tolman_host.dashboard.tab import Tab
+
+STATIC = Path(__file__).with_name("static")
+MAX_TABS = 64
+MAX_MESSAGE = 32 * 1024
+PING_PERIOD = 20.0  # frees the seat of a page that has vanished; driving has a far shorter leash
+EVERY_ADDRESS = ("0.0.0.0", "::")
+
+
+@asynccontextmanager
+async def dashboard(
+    broker: Broker,
+    *,
+    listen: str = "127.0.0.1",
+    port: int = 0,
+    token: str | None = None,
+    tls: ssl.SSLContext | None = None,
+    names: Collection[str] = (),
+) -> AsyncIterator[str]:
+    """Serves the fleet on `broker`, and gives the page's link, token included. Port 0 takes a free one.
+
+    `names` are further host names by which browsers may ask for this machine.
+    """
+    fleet = Fleet(broker)
+    desk = FleetDesk(fleet)
+    async with fleet, serve(desk, listen=listen, port=port, token=token, tls=tls, names=names) as link:
+        roll = asyncio.create_task(desk.run())
+        try:
+            yield link
+        finally:
+            roll.cancel()
+
+
+@asynccontextmanager
+async def serve(
+    desk: Desk,
+    *,
+    listen: str = "127.0.0.1",
+    port: int = 0,
+    token: str | None = None,
+    tls: ssl.SSLContext | None = None,
+    names: Collection[str] = (),
+) -> AsyncIterator[str]:
+    if not is_loopback(listen) and tls is None:
+        raise InputError(f"the dashboard needs TLS to listen on {listen}, or its token would travel in clear")
+    machine = socket.gethostname()
+    known = {name.lower() for name in (*names, listen, machine, f"{machine}.local")}
+    gate = Gate(token or secrets.token_urlsafe(24), is_loopback(listen), known)
+    runner = web.AppRunner(_application(desk, gate), access_log=None, shutdown_timeout=0.5)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, listen, port, ssl_context=tls).start()
+        except OSError as error:
+            raise JobError(
+                f"the dashboard cannot listen on {listen}, port {port}: {error.strerror}"
+            ) from None
+        yield str(
+            URL.build(
+                scheme="https" if tls else "http",
+                host=machine if listen in EVERY_ADDRESS else listen,
+                port=runner.addresses[0][1],
+                path="/",
+                query={"token": gate.token},
+            )
+        )
+    finally:
+        await runner.cleanup()
+
+
+def _application(desk: Desk, gate: Gate) -> web.Application:
+    sockets: set[web.WebSocketResponse] = set()
+
+    async def page(request: web.Request) -> web.StreamResponse:
+        if gate.has_token(request):
+            return web.FileResponse(STATIC / "index.html")
+        return web.FileResponse(STATIC / "locked.html", status=401)
+
+    async def talk(request: web.Request) -> web.StreamResponse:
+        if not gate.has_token(request):
+            raise web.HTTPUnauthorized(text="The dashboard needs its token.")
+        if len(sockets) >= MAX_TABS:
+            raise web.HTTPServiceUnavailable(text=f"The dashboard is open in {MAX_TABS} pages already.")
+        line = web.WebSocketResponse(
+            max_msg_size=MAX_MESSAGE, heartbeat=PING_PERIOD, compress=False, timeout=0.5
+        )
+        sockets.add(line)
+        try:
+            await line.prepare(request)
+            await Tab(line, desk).serve()
+        finally:
+            sockets.remove(line)
+        return line
+
+    async def hang_up(_: web.Application) -> None:
+        await asyncio.gather(*(line.close(code=WSCloseCode.GOING_AWAY, drain=False) for line in sockets))
+
+    application = web.Application(middlewares=[gate.check])
+    application.add_routes([web.get("/", page), web.get("/socket", talk), web.static("/static", STATIC)])
+    application.on_response_prepare.append(add_headers)
+    application.on_shutdown.append(hang_up)
+    return application
