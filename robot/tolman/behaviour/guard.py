@@ -48,7 +48,7 @@ class Guard:
         elif reading.bumper:
             self._switch = "The bumper is pressed."
 
-    def check(self, twist: Twist, override: bool) -> tuple[Twist, str | None]:
+    def check(self, twist: Twist, courteous: float, override: bool) -> tuple[Twist, str | None]:
         """The twist to send in place of the one wanted, and the reason if that stops the robot."""
         if not all(map(math.isfinite, (twist.vx, twist.vy, twist.wz))):
             return STILL, "The command is not a finite number."
@@ -60,6 +60,8 @@ class Guard:
             return self._wheels.drivable(twist), None
 
         allowed, why = self._allowed_speed(twist, override)
+        if courteous < allowed and allowed >= STANDSTILL:
+            allowed, why = courteous, "Giving way to something that may be moving."
         if allowed < min(STANDSTILL, abs(velocity)):
             return self._wheels.drivable(Twist(wz=twist.wz)), why
         self._last_direction = unit(velocity) * self._motion.facing

@@ -9,6 +9,7 @@ from tolman.arrays import Floats
 from tolman.behaviour.plane import Points, dot, from_rows, onto_segment, unit
 
 SMOOTHING = 2.2  # standard deviation of the kernel, in points
+MOST_SHIFT = 0.06  # metres
 AT_TURNBACK = 0.1  # metres; this near to where the line doubles back, the robot takes the far side
 
 
@@ -74,8 +75,8 @@ class Stretch:
 class Straightener:
     """Takes the weaving out of each tick's way, and splits it where it doubles back."""
 
-    def __init__(self, most_shift: float) -> None:
-        self._most_shift = most_shift
+    def __init__(self, max_detour: float) -> None:
+        self._most_shift = min(MOST_SHIFT, 0.01 + max_detour / 4)
         self._turned_at: complex | None = None
 
     def stretch(self, way: Way, position: complex) -> Stretch:

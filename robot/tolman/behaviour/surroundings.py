@@ -14,6 +14,7 @@ from tolman.arrays import Bools, Floats, Ints
 from tolman.behaviour.motion import Motion
 from tolman.behaviour.plane import FAR, NO_POINTS, Points
 from tolman.behaviour.ring import Ring
+from tolman.config.robot import Body
 
 SCANS = 10  # kept as evidence of empty space
 KEPT_FOR = 2.5  # metres of wear, after which dead reckoning has moved a point too far to be of use
@@ -27,9 +28,10 @@ SEEN_EMPTY = 0.99
 
 
 class Surroundings:
-    def __init__(self, ring: Ring, motion: Motion, horizon: float) -> None:
+    def __init__(self, body: Body, ring: Ring, motion: Motion) -> None:
         self._ring, self._motion = ring, motion
-        self.horizon = horizon  # echoes from farther than this are of no concern yet
+        # Echoes from beyond this are of no concern yet, and their arcs are too wide to say much.
+        self._horizon = max(1.3, body.max_speed * (1.2 + body.delay + body.max_speed / body.max_accel))
         self._cell = min(0.04, ring.radius / 4)
         spokes = 2 * math.ceil(ring.half_cone / math.radians(5.1)) + 1
         self._fan: Points = np.exp(1j * np.linspace(-ring.half_cone, ring.half_cone, spokes))
@@ -38,11 +40,12 @@ class Surroundings:
         self.points: Points = NO_POINTS
         self._strength: Floats = np.empty(0)
         self._born: Floats = np.empty(0)  # the wear at that time
+        self._odd: Bools = np.empty(0, bool)
         self._tidied = -math.inf
 
         count = len(ring.bearings)
         self.arcs: Points = np.full((count, spokes), complex(FAR))  # each sensor's latest echo, whole
-        self.intruding: Bools = np.zeros(count, bool)  # fresh echoes from space that was just seen empty
+        self.odd: Bools = np.zeros(count, bool)  # fresh echoes that nothing fixed explains
 
         # The latest ping of each sensor in each scan. Row `_scan` is being filled.
         self._scan = 0
@@ -54,9 +57,9 @@ class Surroundings:
         self._positions: Points = np.zeros((SCANS, 1), complex)
         self._unturns: Points = np.ones((SCANS, 1), complex)
 
-    def update(self) -> None:
+    def update(self, expected: Floats | None) -> None:
         ring, motion = self._ring, self._motion
-        self.intruding = np.zeros(len(ring.fresh), bool)
+        self.odd = np.zeros(len(ring.fresh), bool)
         if not ring.fresh.any():
             return
         self._begin_scan()
@@ -74,18 +77,15 @@ class Surroundings:
         self._positions[scan], self._unturns[scan] = motion.position, motion.facing.conjugate()
 
         self._wear_out()
-        self._add(sensors[ranges < self.horizon])
+        if expected is not None:
+            self.odd = ring.fresh & (ring.ranges < 0.8 * expected - 0.2)
+        self._add(sensors[ranges < self._horizon], expected)
         if motion.t - self._tidied >= TIDY_EVERY or len(self.points) > MOST_POINTS:
             self._tidy()
 
-    def feel(self, points: Points) -> None:
-        """Remember something that the sonars did not hear."""
-        self.points = np.concatenate([self.points, points])
-        self._strength = np.concatenate([self._strength, np.ones(len(points))])
-        self._born = np.concatenate([self._born, np.full(len(points), self._motion.wear)])
-
-    def forget(self, centre: complex, radius: float) -> None:
-        self._keep(np.abs(self.points - centre) > radius)
+    def forget_odd(self, centre: complex, radius: float) -> None:
+        """Drop the points that a mover has left about a place."""
+        self._keep(~self._odd | (np.abs(self.points - centre) > radius))
 
     def _begin_scan(self) -> None:
         motion = self._motion
@@ -108,7 +108,7 @@ class Surroundings:
         self._strength = self._strength - worn * ring.fresh[sensors]
         self._keep(self._strength > 0)
 
-    def _add(self, sensors: Ints) -> None:
+    def _add(self, sensors: Ints, expected: Floats | None) -> None:
         if not len(sensors):
             return
         arcs = self.arcs[sensors]
@@ -118,8 +118,16 @@ class Surroundings:
         emptiness = self._passed_through(points, pings).sum(axis=0).reshape(arcs.shape)
         seen_empty = emptiness > SEEN_EMPTY
         intruding = seen_empty.all(axis=1)
-        self.intruding[sensors] = intruding
-        self.feel(arcs[~seen_empty | intruding[:, None]])
+        kept = ~seen_empty | intruding[:, None]
+        if expected is not None:
+            intruding &= ~(self._ring.ranges[sensors] > 0.9 * expected[sensors] - 0.1)
+        self.odd[sensors] |= intruding
+
+        count = np.count_nonzero(kept)
+        self.points = np.concatenate([self.points, arcs[kept]])
+        self._strength = np.concatenate([self._strength, np.ones(count)])
+        self._born = np.concatenate([self._born, np.full(count, self._motion.wear)])
+        self._odd = np.concatenate([self._odd, self.odd[sensors[kept.nonzero()[0]]]])
 
     def _tidy(self) -> None:
         """Keep the newest point of each cell, and none that is old or under the robot itself."""
@@ -132,4 +140,5 @@ class Surroundings:
         self._keep(outside & (motion.wear - self._born < KEPT_FOR))
 
     def _keep(self, which: Bools | Ints) -> None:
-        self.points, self._strength, self._born = self.points[which], self._strength[which], self._born[which]
+        self.points, self._strength = self.points[which], self._strength[which]
+        self._born, self._odd = self._born[which], self._odd[which]

@@ -1,0 +1,57 @@
+"""Never move towards someone who is about to touch the robot.
+
+Braking for where things are is not enough when they walk: the robot must be at rest by the time they arrive.
+"""
+
+import cmath
+import math
+from collections.abc import Iterable
+
+from tolman.behaviour.motion import Motion
+from tolman.behaviour.plane import dot, unit
+from tolman.behaviour.track import Track
+from tolman.behaviour.tracker import PERSON_RADIUS
+from tolman.config.robot import Body
+from tolman.signals import Mover
+
+WALKING = 1.2  # m/s, assumed of whatever has not been watched for long enough to know better
+STANDING = 0.25  # m/s, assumed of what seems to stand still but was not there when the route was taught
+NUDGE = 0.03  # m/s; closing this slowly harms nobody, and lets the robot edge past a new box
+SETTLED_AFTER = 2.0  # seconds without moving
+
+
+class Courtesy:
+    def __init__(self, body: Body, motion: Motion) -> None:
+        self._body, self._motion = body, motion
+
+    def speed_among_tracks(self, direction: complex, tracks: Iterable[Track]) -> float:
+        """The speed allowed in a direction of the local frame, among things that are known only roughly."""
+        body, motion = self._body, self._motion
+        lag = body.delay + motion.period + 0.1
+        allowed = math.inf
+        for track in tracks:
+            offset = track.position - motion.position
+            towards = unit(offset)
+            doubt = min(0.6, track.sigma(track.seen) / max(abs(offset), 0.1))
+            share = math.cos(max(0.0, abs(cmath.phase(towards / direction)) - doubt))
+            if share < 0.1:
+                continue
+            settled = track.seen - max(track.born, track.moved) > SETTLED_AFTER
+            approach = -dot(track.velocity, towards) + (0 if settled else 1.5 * track.speed_sigma(towards))
+            approach = min(max(approach, STANDING), WALKING)
+            gap = abs(offset) - body.radius - PERSON_RADIUS - approach * (motion.t - track.seen + lag)
+            speed = max(gap, 0.0) / (lag + approach / body.max_accel + 0.2)
+            allowed = min(allowed, (speed + NUDGE * settled) / share)
+        return allowed
+
+    def speed_among_movers(self, velocity: complex, movers: Iterable[Mover]) -> float:
+        """Nought if holding a velocity would run into a well-tracked mover before the robot could stop."""
+        body, motion = self._body, self._motion
+        soon = body.delay + motion.period + abs(velocity) / body.max_accel
+        for mover in movers:
+            offset = complex(mover.x, mover.y) - motion.position
+            closing = complex(mover.vx, mover.vy) - velocity
+            when = min(max(-dot(offset, closing) / max(dot(closing, closing), 1e-9), 0.0), soon)
+            if abs(offset + closing * when) < body.radius + mover.radius and dot(velocity, offset) > 0:
+                return 0.0
+        return math.inf

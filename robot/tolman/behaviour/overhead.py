@@ -1,0 +1,86 @@
+"""What an outside tracker reports, brought into the local frame and up to the present."""
+
+import math
+
+import numpy as np
+from msgspec.structs import replace
+
+from tolman.behaviour.motion import HISTORY, Motion
+from tolman.behaviour.plane import NO_POINTS, Points, onto_segment
+from tolman.signals import Mover, Tracks, Wall
+
+TRUSTED_FOR = 1.0  # seconds, after which a report says nothing about where movers or the fence are
+SIGMA_GROWTH = 0.1  # m/s
+
+
+class Overhead:
+    def __init__(self, motion: Motion) -> None:
+        self._motion = motion
+        self._taken = -math.inf  # when the picture behind the last report was
+        self._reported: list[Mover] = []
+        self._fence: list[tuple[complex, complex]] = []
+        self.movers: list[Mover] = []
+
+    def update(self, tracks: Tracks | None) -> None:
+        now = self._motion.t
+        if tracks is not None and 0 <= tracks.age < HISTORY and now - tracks.age >= self._taken:
+            self._taken = now - tracks.age
+            position, facing = self._motion.ago(tracks.age)
+            self._reported = [_placed(mover, position, facing) for mover in tracks.movers if _finite(mover)]
+            self._fence = [
+                (position + complex(x0, y0) * facing, position + complex(x1, y1) * facing)
+                for x0, y0, x1, y1 in tracks.arena
+                if math.isfinite(x0 + y0 + x1 + y1)
+            ]
+        age = now - self._taken
+        if age > TRUSTED_FOR:
+            self._reported, self._fence = [], []
+        self.movers = [
+            replace(
+                mover,
+                x=mover.x + mover.vx * age,
+                y=mover.y + mover.vy * age,
+                sigma=mover.sigma + SIGMA_GROWTH * age**2,
+            )
+            for mover in self._reported
+        ]
+
+    @property
+    def in_arena(self) -> bool:
+        """Whether the robot is inside the fence: a ray from it then crosses the fence an odd number of times."""
+        crossings = 0
+        for start, end in self._fence:
+            start, end = start - self._motion.position, end - self._motion.position
+            if (start.imag > 0) != (end.imag > 0):
+                crossings += start.real - start.imag * (end - start).real / (end - start).imag > 0
+        return crossings % 2 == 1
+
+    def covers(self, place: complex) -> bool:
+        """Whether something that the robot's own sensors find there is one of the tracker's movers."""
+        return any(abs(complex(mover.x, mover.y) - place) < mover.radius + 0.6 for mover in self.movers)
+
+    @property
+    def walls(self) -> list[Wall]:
+        return [(start.real, start.imag, end.real, end.imag) for start, end in self._fence]
+
+    def fence_points(self, ahead: complex) -> Points:
+        """The parts of the fence nearest to the robot and to a few points on a step `ahead` of it."""
+        if not self._fence:
+            return NO_POINTS
+        places = [self._motion.position + ahead * share for share in (0, 0.25, 0.5, 1)]
+        return np.array([onto_segment(place, *side) for place in places for side in self._fence])
+
+
+def _finite(mover: Mover) -> bool:
+    return math.isfinite(
+        mover.x + mover.y + mover.vx + mover.vy + mover.ax + mover.ay + mover.radius + mover.sigma
+    )
+
+
+def _placed(mover: Mover, position: complex, facing: complex) -> Mover:
+    place = position + complex(mover.x, mover.y) * facing
+    velocity, accel = complex(mover.vx, mover.vy) * facing, complex(mover.ax, mover.ay) * facing
+    return Mover(
+        place.real, place.imag, velocity.real, velocity.imag, abs(mover.radius), accel.real, accel.imag,
+        id=mover.id, sigma=abs(mover.sigma),
+    )  # fmt: skip
