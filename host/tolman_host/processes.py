@@ -1,11 +1,11 @@
-"""Child processes that cannot outlive this one, even when it is killed outright."""
+"""Work that cannot outlive its owner: child processes, even when this one is killed outright, and tasks."""
 
 import asyncio
 import contextlib
 import os
 import signal
 from asyncio.subprocess import DEVNULL, PIPE, Process
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
 from typing import Any
 
 GRACE = 5.0  # seconds between asking a child to end and killing it
@@ -39,6 +39,32 @@ async def child_process(*command: str | os.PathLike[str], **options: Any) -> Asy
             await guard.wait()
             if child:
                 await child.wait()
+
+
+@contextlib.asynccontextmanager
+async def background(work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    """Runs `work` until the block ends. If it fails, the block ends with its error."""
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            task = tasks.create_task(work)
+            yield
+            task.cancel()
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+
+
+def run_until_signalled(work: Coroutine[Any, Any, None]) -> None:
+    """Ctrl-C, SIGTERM or a closed terminal cancels `work`, which is its normal end."""
+
+    async def run() -> None:
+        task = asyncio.create_task(work)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        with contextlib.suppress(asyncio.CancelledError):
+            await task
+
+    asyncio.run(run())
 
 
 def send_signal(child: Process, number: signal.Signals) -> None:

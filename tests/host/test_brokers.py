@@ -80,11 +80,13 @@ async def test_a_silent_client_is_dropped_and_its_will_sent(embedded):
 async def test_a_robot_that_comes_back_is_not_called_offline_by_its_old_connection(embedded):
     connection, heard = watcher(embedded)
     will = aiomqtt.Will("tolman/rover/availability", "offline")
-    async with connection, client(embedded, identifier="rover", will=will):
-        async with client(embedded, identifier="rover") as new:
-            await new.publish("tolman/rover/availability", "online")
-            await until(lambda: "online" in heard)
-            assert heard == ["offline", "online"]
+    old, new = client(embedded, identifier="rover", will=will), client(embedded, identifier="rover")
+    async with connection, old, new:
+        await new.publish("tolman/rover/availability", "online")
+        await until(lambda: "online" in heard)
+        assert heard == ["offline", "online"]
+        with pytest.raises(aiomqtt.MqttError):
+            await anext(old.messages)
 
 
 async def test_a_stalled_reader_is_cut_off_and_costs_nobody_else(embedded):

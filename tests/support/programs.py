@@ -13,6 +13,7 @@ FOLDERS = [str(BUILD / "micropython" / "bin"), *os.get_exec_path(), "/usr/sbin"]
 
 APT_PACKAGES = {
     "chromium": "chromium",
+    "faketime": "faketime",
     "micropython": "micropython",
     "mosquitto": "mosquitto",
     "mosquitto_pub": "mosquitto-clients",

@@ -19,6 +19,7 @@ from tolman.config.broker import Broker
 from tolman.errors import JobError
 from tolman.link.pairing import Address
 from tolman_host.brokers import LOOPBACK, MAX_BACKLOG, MAX_PACKET
+from tolman_host.processes import background
 
 PATIENCE = 1.5  # keepalive periods of silence that end a connection, as MQTT prescribes
 WATCH_PERIOD = 0.5
@@ -39,7 +40,7 @@ async def embedded_broker(port: int = 0) -> AsyncIterator[Broker]:
             raise JobError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from None
         stack.push_async_callback(broker.hang_up_on_all)
         stack.callback(server.close)
-        stack.callback(asyncio.create_task(broker.drop_silent_clients()).cancel)
+        await stack.enter_async_context(background(broker.drop_silent_clients()))
         yield Broker(url=Address(LOOPBACK, server.sockets[0].getsockname()[1]).url)
 
 
@@ -104,9 +105,9 @@ class _Broker(Amqtt):
             await asyncio.sleep(WATCH_PERIOD)
             for session, handler in self.sessions.values():
                 reader, writer = handler.reader, handler.writer
-                if isinstance(reader, _Reader) and isinstance(writer, _Writer):
-                    if 0 < PATIENCE * session.keep_alive < time.monotonic() - reader.heard:
-                        writer.transport.abort()
+                silence = time.monotonic() - reader.heard if isinstance(reader, _Reader) else 0.0
+                if isinstance(writer, _Writer) and 0 < PATIENCE * session.keep_alive < silence:
+                    writer.transport.abort()
 
     async def hang_up_on_all(self) -> None:
         await asyncio.gather(*(client.hang_up() for client in self._clients))

@@ -16,7 +16,7 @@ from tolman.config.broker import Broker
 from tolman.errors import JobError
 from tolman.link.pairing import Address
 from tolman_host.brokers import LOOPBACK, MAX_BACKLOG, MAX_PACKET, free_port
-from tolman_host.processes import child_process, send_signal
+from tolman_host.processes import background, child_process, send_signal
 
 log = logging.getLogger(__name__)
 
@@ -66,11 +66,8 @@ async def run_mosquitto(folder: Path, address: Address, settings: list[str]) -> 
     ) as process:
         assert process.stderr
         await _await_start(process.stderr, address)
-        relay = asyncio.create_task(_relay_log(process.stderr))
-        try:
+        async with background(_relay_log(process.stderr)):
             yield Mosquitto(address, process)
-        finally:
-            relay.cancel()
 
 
 def _common_settings(address: Address) -> list[str]:

@@ -14,7 +14,10 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "demo": ("tolman_sim.demo.command:demo", "Watch the whole system run in simulation."),
     },
     "Set up a robot": {},
-    "Run": {},
+    "Run": {
+        "host": ("tolman_host.commands:host", "Run the broker, the planner and the dashboard."),
+        "pair": ("tolman_host.commands:pair", "Let a robot or person onto this host, or revoke it."),
+    },
     "Command a running robot": {},
     "Routes and data": {},
     "Study": {},

@@ -12,8 +12,8 @@ from tolman.errors import InputError, JobError
 from tolman.link.pairing import (
     PAIRING_FILE,
     Address,
-    Pairing,
     load_pairing,
+    pairing_of,
     running_host_file,
     settings_folder,
 )
@@ -41,7 +41,7 @@ def find_endpoint(broker: Broker) -> Endpoint:
     The pairing file is read afresh, so a new one takes effect without a restart.
     """
     try:
-        pairing = load_pairing(Path(broker.pairing)) if broker.pairing else Pairing(url=broker.url)
+        pairing = pairing_of(broker)
     except InputError as error:
         raise JobError(str(error)) from None
     address, tls = Address.parse(pairing.url), pairing.tls()

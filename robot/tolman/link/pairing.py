@@ -1,6 +1,7 @@
 """The pairing file: where a host is, how to recognise it, and the password that it issued."""
 
 import os
+import re
 import ssl
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from tolman.config.broker import Broker
 from tolman.errors import InputError
 from tolman.store.files import write_atomically
 
@@ -23,14 +25,15 @@ class Address(NamedTuple):
     tls: bool = False
 
     @classmethod
-    def parse(cls, url: str) -> "Address":
+    def parse(cls, url: str, usual_port: int | None = None) -> "Address":
         if "@" in url:
             raise InputError("a broker's URL must not hold a user or password: put them in a pairing file")
         try:
             parts = urlsplit(url)
-            if parts.scheme in PORTS and parts.hostname and parts.path in ("", "/"):
-                parts.hostname.encode("idna")  # as a name look-up will
-                return cls(parts.hostname, parts.port or PORTS[parts.scheme], parts.scheme == "mqtts")
+            host = (parts.hostname or "").encode("idna").decode()
+            if parts.scheme in PORTS and re.fullmatch(r"[\w.:%-]+", host) and parts.path in ("", "/"):
+                port = parts.port or usual_port or PORTS[parts.scheme]
+                return cls(host, port, parts.scheme == "mqtts")
         except ValueError:
             pass
         raise InputError(f"{url!r} is not a broker's URL, such as mqtt://127.0.0.1:1883")
@@ -81,6 +84,10 @@ def load_pairing(path: Path) -> Pairing:
     if shared and pairing.password:
         raise InputError(f"{path} holds a password, but is open to other users: run `chmod 600` on it")
     return pairing
+
+
+def pairing_of(broker: Broker) -> Pairing:
+    return load_pairing(Path(broker.pairing)) if broker.pairing else Pairing(url=broker.url)
 
 
 def _decode(content: bytes) -> Pairing:

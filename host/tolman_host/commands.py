@@ -1,0 +1,116 @@
+"""`tolman host` and `tolman pair`."""
+
+import ipaddress
+import logging
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from tolman.errors import InputError
+from tolman.link.endpoint import operator_broker
+from tolman.link.pairing import PAIRING_FILE, PORTS, Address
+from tolman_host import members
+
+Flag = Annotated[bool, Parameter(negative=())]
+Port = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))]
+MAX_SOLVERS = 64
+
+
+def host(
+    *,
+    listen: str | None = None,
+    broker: str | None = None,
+    worker: Flag = False,
+    port: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=65535))] = None,
+    dashboard_port: Port = 8080,
+    solvers: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=MAX_SOLVERS))] = 2,
+    verbose: Flag = False,
+) -> None:
+    """Run the broker, the planner and the dashboard until Ctrl-C. By default, for this machine alone.
+
+    Parameters
+    ----------
+    listen
+        Serve paired robots on this IP address (0.0.0.0 for every network), through Mosquitto with TLS.
+    broker
+        Use a broker that is already running: its URL, or a pairing file.
+    worker
+        Run only a planner, which shares the questions on that broker with the others.
+    port
+        The broker's port: 1883 by default, or 8883 with --listen.
+    dashboard_port
+        The dashboard's port; 0 takes a free one.
+    solvers
+        How many questions are planned at once, each in its own process.
+    verbose
+        Show Mosquitto's log too: who connects, and who is refused.
+    """
+    from tolman_host import station
+    from tolman_host.processes import run_until_signalled
+
+    if (broker or worker) and (listen is not None or port):
+        raise InputError("--listen and --port start a broker, so they do not go with --broker or --worker")
+    logging.basicConfig(format="tolman: %(message)s")
+    logging.getLogger("tolman_host").setLevel(logging.DEBUG if verbose else logging.WARNING)
+    if worker:
+        run_until_signalled(station.run_worker(operator_broker(broker), solvers))
+    elif broker:
+        run_until_signalled(station.run_host(operator_broker(broker), dashboard_port, solvers))
+    else:
+        run_until_signalled(station.run_host(_own_address(listen, port), dashboard_port, solvers))
+
+
+def _own_address(listen: str | None, port: int | None) -> Address:
+    if listen is None:
+        return Address("127.0.0.1", port or PORTS["mqtt"])
+    try:
+        return Address(str(ipaddress.ip_address(listen)), port or PORTS["mqtts"], tls=True)
+    except ValueError:
+        raise InputError(
+            f"--listen takes an IP address of this machine, or 0.0.0.0 for all of them, not {listen!r}"
+        ) from None
+
+
+def pair(
+    name: str | None = None,
+    /,
+    *,
+    role: members.Role = "robot",
+    host: str | None = None,
+    revoke: Flag = False,
+    list_: Annotated[bool, Parameter(name="--list", negative=())] = False,
+) -> None:
+    """Let a robot, a person or a planner use this machine's `tolman host --listen`, or shut it out again.
+
+    Parameters
+    ----------
+    name
+        A robot's name as in its robot.toml, or any name for the other roles.
+    role
+        A robot uses only its own topics; an operator commands every robot; a viewer watches; a worker plans.
+    host
+        Where it will look for this machine, as NAME or NAME:PORT. By default, its names and addresses.
+    revoke
+        End this name's pairing. A running host drops it at once.
+    list_
+        Show who is paired.
+    """
+    if list_ and name is None and not revoke:
+        paired = members.members()
+        print("\n".join(f"{member.role:<10}{member.name}" for member in paired) or "Nobody is paired.")
+    elif list_ or name is None:
+        raise InputError("give either a name or --list. See `tolman pair --help`.")
+    elif revoke:
+        members.revoke(name)
+        print(f"{name} is no longer paired.")
+    else:
+        pairing = members.pair(name, role, host)
+        print(f"{name} is paired ({role}), and will look for this host at {pairing.url}.")
+        print(f"Its pairing file holds a password: {members.pairing_file(name)}")
+        print(_WHERE_TO.get(role, f"Copy it (scp -p) to ~/.config/tolman/{PAIRING_FILE} on that machine."))
+
+
+_WHERE_TO = {
+    "robot": f"`tolman deploy` installs it. By hand, copy it (scp -p) to DATA/{PAIRING_FILE} on the robot.",
+    "worker": "Copy it (scp -p) to that machine, and there run `tolman host --worker --broker FILE`.",
+}

@@ -1,0 +1,79 @@
+"""The parts of `tolman host`, started in order and ended in reverse."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterator
+
+from tolman.config.broker import Broker
+from tolman.errors import JobError
+from tolman.link.connection import Connection
+from tolman.link.pairing import Address, pairing_of, running_host_file
+from tolman.store.lock import FolderInUse, exclusive
+from tolman_host import identity
+from tolman_host.brokers import LOOPBACK
+from tolman_host.brokers.embedded import embedded_broker
+from tolman_host.brokers.fleet import fleet_broker
+from tolman_host.dashboard.server import dashboard
+from tolman_host.members import member_files
+from tolman_host.planner.service import planner_service
+
+
+async def run_host(where: Address | Broker, dashboard_port: int, solvers: int) -> None:
+    """Starts a broker at an address, or uses one that is running. Goes on until cancelled."""
+    async with contextlib.AsyncExitStack() as parts:
+        try:
+            parts.enter_context(exclusive(identity.host_folder()))
+        except FolderInUse:
+            raise JobError("`tolman host` is already running; to add a planner, use --worker") from None
+        listen, tls = LOOPBACK, None
+        if isinstance(where, Broker):
+            broker, note = where, ""
+        elif where.tls:
+            broker = await parts.enter_async_context(fleet_broker(where))
+            listen, tls = where.host, identity.server_tls()
+            note = f" (Mosquitto; {len(member_files())} paired, see `tolman pair`)"
+        else:
+            broker = await _start_embedded(parts, where.port)
+            note = " (this machine only; robots on the network need --listen 0.0.0.0)"
+        token = identity.secret("dashboard-token")
+        link = await parts.enter_async_context(
+            dashboard(broker, listen=listen, port=dashboard_port, token=token, tls=tls)
+        )
+        parts.enter_context(_leading_commands_to(broker))
+        _say("Broker", where.url + note)
+        _say("Dashboard", link)
+        await _plan(broker, solvers)
+
+
+async def run_worker(broker: Broker, solvers: int) -> None:
+    async with Connection(broker):  # a wrong address or password shows now, not after the warm-up
+        _say("Broker", broker.url)
+    await _plan(broker, solvers)
+
+
+async def _start_embedded(parts: contextlib.AsyncExitStack, port: int) -> Broker:
+    try:
+        return await parts.enter_async_context(embedded_broker(port))
+    except JobError as error:
+        advice = f"Choose another --port, or if a broker runs there, use --broker mqtt://{LOOPBACK}:{port}"
+        raise JobError(f"{error}. {advice}") from None
+
+
+async def _plan(broker: Broker, solvers: int) -> None:
+    _say("Planner", "warming up (the first start compiles it, which takes longer)")
+    async with planner_service(broker, solvers):
+        _say("Planner", "ready. Ctrl-C stops.")
+        await asyncio.Future()
+
+
+@contextlib.contextmanager
+def _leading_commands_to(broker: Broker) -> Iterator[None]:
+    pairing_of(broker).save(running_host_file())
+    try:
+        yield
+    finally:
+        running_host_file().unlink(missing_ok=True)
+
+
+def _say(part: str, text: str) -> None:
+    print(f"{part:<11}{text}", flush=True)
