@@ -1,0 +1,48 @@
+// Small helpers for the document. Strings only ever become text nodes, so no name can turn into markup.
+
+export const $ = (id) => document.getElementById(id);
+
+export function element(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children.filter(Boolean));
+  return node;
+}
+
+export function button(text, label, onclick, className = "") {
+  return element("button", { type: "button", title: label, ariaLabel: label, onclick, className }, text);
+}
+
+export function swatch(colour) {
+  const node = element("i", { className: "swatch" });
+  node.style.background = colour;
+  return node;
+}
+
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+const shown = new WeakMap();
+
+// Rebuilding only on a change keeps focus, selection and half-made clicks alive.
+export function fill(parent, data, build) {
+  const key = JSON.stringify(data);
+  if (shown.get(parent) !== key) parent.replaceChildren(...build(data).filter(Boolean));
+  shown.set(parent, key);
+}
+
+export function showFigures(list, figures) {
+  fill(list, figures.filter(Boolean), (rows) =>
+    rows.map(([name, value, tone = ""]) =>
+      element("div", { className: tone }, element("dt", {}, name), element("dd", {}, value)),
+    ),
+  );
+}
+
+// A toast with no `seconds` stays until it is clicked.
+export function toast(text, tone, seconds) {
+  const node = element("p", { className: `toast ${tone}`, onclick: () => node.remove() }, text);
+  $("toasts").append(node);
+  if (seconds) setTimeout(() => node.remove(), seconds * 1000);
+  return node;
+}

@@ -1,0 +1,33 @@
+// All robots at a glance.
+
+import { $, element, fill, setText, showFigures } from "../dom.js";
+import { isOnline, knownRobots, state } from "../state.js";
+import { detail, headline, pill, sentence, vitals } from "../words.js";
+
+function card(name) {
+  return element(
+    "a",
+    { className: "card robot-card", href: `#/${encodeURIComponent(name)}` },
+    element("h2", {}, name),
+    element("span"),
+    element("p", { className: "headline" }),
+    element("p", { className: "hint" }),
+    element("p", { className: "bad" }),
+    element("dl", { className: "figures" }),
+  );
+}
+
+export function showFleet() {
+  const robots = knownRobots();
+  $("no-robots").hidden = robots.length > 0 || !state.linked;
+  setText($("fleet-count"), robots.length ? `${robots.filter(isOnline).length} of ${robots.length} online` : "");
+  fill($("fleet-cards"), robots.map((robot) => robot.name), (names) => names.map(card));
+  robots.forEach((robot, index) => {
+    const [, mode, saying, reason, faults, figures] = $("fleet-cards").children[index].children;
+    fill(mode, pill(robot), (look) => [element("span", look)]);
+    setText(saying, headline(robot));
+    setText(reason, detail(robot));
+    setText(faults, isOnline(robot) ? robot.summary.report.faults.map(sentence).join(" · ") : "");
+    showFigures(figures, vitals(robot));
+  });
+}

@@ -1,0 +1,32 @@
+// The latching stop: this robot on its own view, every robot on the fleet's.
+
+import { $, toast } from "../dom.js";
+import { isTyping } from "../grips.js";
+import { ask } from "../link.js";
+import { state } from "../state.js";
+
+export async function emergencyStop() {
+  if (state.replay) return;
+  const robot = state.watched?.name;
+  const answer = ask(
+    robot
+      ? { ask: "command", robot, do: { order: "estop", reason: "stopped from the dashboard" } }
+      : { ask: "stopall" },
+  );
+  dispatchEvent(new Event("emergencystop"));
+  const waiting = toast(state.linked ? "Stopping…" : "No link: the stop goes out as soon as there is one.", "warn");
+  const { ok, reason } = await answer;
+  waiting.remove();
+  if (ok) toast(robot ? `${robot} has stopped.` : "Every robot has confirmed the stop.", "good", 3);
+  else toast(`Stop NOT confirmed: ${reason}.`, "bad");
+}
+
+// On the press, since a hurried finger often slides off before it lifts. Enter and screen readers only click.
+$("estop").onpointerdown = emergencyStop;
+$("estop").onclick = ({ detail }) => detail === 0 && emergencyStop();
+addEventListener("keydown", (event) => {
+  if (event.code !== "Space" || isTyping(event) || state.replay) return;
+  event.preventDefault();
+  document.activeElement.blur(); // or the same key would also press the button that has the focus
+  if (!event.repeat) emergencyStop();
+});

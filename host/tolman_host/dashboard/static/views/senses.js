@@ -1,0 +1,57 @@
+// The robot's own view, nose up: echoes, remembered obstacles, colours, movers and the way ahead.
+
+import { $ } from "../dom.js";
+import { colours, faded, labelColour } from "./colours.js";
+import { polar, view } from "./pen.js";
+
+const FARTHEST = 2.5; // metres shown; what is nearer matters more
+const NEAR = 0.3;
+
+const radians = (degrees) => (degrees * Math.PI) / 180;
+
+function arc(distance, bearing, width) {
+  return Array.from({ length: 13 }, (_, step) => polar(distance, bearing + width * (step / 12 - 0.5)));
+}
+
+function drawSonar(pen, range, bearing, { body, sonar }, reach) {
+  const cone = radians(sonar.cone_deg);
+  const wedge = (distance, style) =>
+    pen.line([polar(body.radius, bearing), ...arc(distance, bearing, cone), polar(body.radius, bearing)], style);
+  const distance = body.radius + (range === "-inf" ? 0.05 : range);
+  if (range === "nan") {
+    wedge(reach * 0.6, { fill: faded(colours.bad, 0.12), stroke: colours.bad, dash: [3, 4] });
+    pen.text("failed", polar(reach * 0.72, bearing), { colour: colours.bad });
+  } else if (range === "inf" || distance > reach) {
+    wedge(reach, { fill: faded(colours.accent, 0.045) });
+  } else {
+    const colour = distance - body.radius < NEAR ? colours.warn : colours.accent;
+    wedge(distance, { fill: faded(colour, 0.16) });
+    pen.line(arc(distance, bearing, cone), { stroke: colour, width: 2.5 });
+  }
+}
+
+function draw(pen, { live, sheet, summary }) {
+  if (!live || !sheet) return pen.note("Waiting for the robot");
+  const { network } = sheet;
+  const reach = network.body.radius + Math.min(network.sonar.max_range, FARTHEST);
+  pen.look([0, 0], (Math.min(pen.width, pen.height) / 2 - 4) / reach, -Math.PI / 2);
+  for (let ring = 1; ring <= reach; ring++) pen.dot([0, 0], ring * pen.scale, { stroke: colours.line });
+  network.sonar.bearings_deg.forEach((degrees, index) =>
+    drawSonar(pen, live.sonar[index], radians(degrees), network, reach),
+  );
+  for (let ring = 1; ring <= reach; ring++) pen.text(`${ring} m`, polar(ring, radians(-157)), { size: 10 });
+
+  const { obstacles, way, path, movers } = live.insight;
+  for (const point of obstacles) pen.dot(point, 1.2, { fill: colours.muted });
+  pen.line(way, { stroke: faded(colours.text, 0.6), width: 2, dash: [1, 5] });
+  pen.line(path.map(([, x, y]) => [x, y]), { stroke: colours[summary?.report?.dodge] ?? colours.text, width: 3 });
+  for (const mover of movers) pen.mover(mover, colours.text);
+  for (const { label, bearing, distance } of live.blobs) {
+    const point = polar(Math.min(distance, reach - 0.2), bearing);
+    pen.dot(point, 5, distance < reach ? { fill: labelColour(label) } : { stroke: labelColour(label), width: 2 });
+    pen.label(label, point, { colour: labelColour(label), down: 14 });
+  }
+  pen.robot([0, 0, 0], network.body.radius, live.bumper || live.cliff ? colours.bad : colours.accent);
+}
+
+export const showSenses = view($("senses"), ({ live, sheet }) => [live, sheet], draw);

@@ -1,0 +1,84 @@
+// The simulator's true world, which the robot never sees. A click drops a box; a drag carries the robot.
+
+import { $, setText } from "../dom.js";
+import { ask } from "../link.js";
+import { state } from "../state.js";
+import { sentence } from "../words.js";
+import { colours, faded, labelColour } from "./colours.js";
+import { view } from "./pen.js";
+
+const TRAIL = 900; // points
+const FINGER = 18; // pixels
+const canvas = $("world");
+
+let floor = null; // the matrix from metres to pixels, as last drawn
+let carried = null; // the pose of the robot in the hand
+let trail = [];
+addEventListener("hashchange", () => (trail = []));
+
+const figureOf = (robot) => robot.truth.robots.find(({ name }) => name === robot.name);
+
+function extendTrail({ x, y }) {
+  const step = trail.length ? Math.hypot(x - trail.at(-1)[0], y - trail.at(-1)[1]) : Infinity;
+  if (step > 0.03) trail = [...(step < 1 ? trail.slice(-TRAIL) : []), [x, y]];
+}
+
+function draw(pen, robot) {
+  const { scenery, truth } = robot;
+  if (!scenery || !truth) return;
+  const corners = scenery.walls.flatMap(([x0, y0, x1, y1]) => [[x0, y0], [x1, y1]]);
+  pen.fit(corners.length ? corners : truth.robots.map(({ x, y }) => [x, y]), 8, 3);
+  floor = pen.matrix;
+  extendTrail(figureOf(robot));
+  pen.line(trail, { stroke: faded(colours.accent, 0.35), width: 2 });
+  pen.walls(scenery.walls, { stroke: "#66748c", width: Math.min(Math.max(0.06 * pen.scale, 1), 4) });
+  pen.walls(scenery.drops, { stroke: colours.bad, width: 2, dash: [5, 5] });
+  for (const piece of scenery.furniture) pen.disc(piece, colours.muted);
+  for (const { x, y, label } of scenery.markers) pen.dot([x, y], 5, { fill: labelColour(label) });
+  for (const box of truth.dropped) pen.disc(box, colours.warn);
+  for (const mover of truth.movers) pen.disc(mover, labelColour(mover.label));
+  for (const { name, x, y, heading, radius, contacts } of truth.robots) {
+    pen.robot([x, y, heading], radius, name === robot.name ? colours.accent : colours.muted);
+    const down = Math.max(radius * pen.scale, 8) + 14;
+    if (truth.robots.length > 1) pen.label(name, [x, y], { down: -down });
+    if (contacts) pen.text(`contacts: ${contacts}`, [x, y], { colour: colours.bad, down });
+  }
+  if (carried) pen.robot([carried.x, carried.y, carried.heading], figureOf(robot).radius, colours.text);
+}
+
+function pointedAt({ offsetX, offsetY }) {
+  const { x, y } = floor.inverse().transformPoint({ x: offsetX, y: offsetY });
+  return { x, y };
+}
+
+function isOnRobot(event) {
+  const [{ x, y }, figure] = [pointedAt(event), figureOf(state.watched)];
+  return Math.hypot(x - figure.x, y - figure.y) < Math.max(figure.radius, FINGER / floor.a);
+}
+
+canvas.onpointerdown = (event) => {
+  if (!floor || !isOnRobot(event)) return;
+  carried = { ...pointedAt(event), heading: figureOf(state.watched).heading };
+  canvas.setPointerCapture(event.pointerId);
+};
+canvas.onpointermove = (event) => {
+  if (carried) carried = { ...carried, ...pointedAt(event) };
+  if (floor) canvas.style.cursor = carried ? "grabbing" : isOnRobot(event) ? "grab" : "copy";
+};
+canvas.onpointercancel = () => (carried = null);
+canvas.onpointerup = (event) => {
+  if (!floor || event.button !== 0) return;
+  const deed = carried ? { type: "carry", ...carried } : { type: "drop", ...pointedAt(event) };
+  ask({ ask: "meddle", robot: state.watched.name, deed });
+  carried = null;
+};
+
+const showCanvas = view(canvas, ({ truth, scenery }) => [truth, scenery], draw);
+
+export function showWorld(robot) {
+  const { truth } = robot;
+  $("world-card").hidden = $("world-tab").hidden = !truth;
+  setText($("caption"), sentence(truth?.refusal || truth?.caption || ""));
+  $("caption").classList.toggle("warn", Boolean(truth?.refusal));
+  showCanvas(robot);
+}

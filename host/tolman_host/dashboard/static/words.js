@@ -1,0 +1,61 @@
+// How a robot's state is put to a person.
+
+import { isOnline, modeOf } from "./state.js";
+
+export const UNDER_WAY = ["going", "waiting", "exploring", "blocked", "lost"];
+
+const TONES = {
+  going: "good", exploring: "good", arrived: "good", waiting: "good", teaching: "busy",
+  blocked: "warn", lost: "warn", paused: "warn", estopped: "bad",
+};
+
+export const percent = (share) => `${Math.round(100 * share)}%`;
+export const metres = (length) => `${length.toFixed(1)} m`;
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export function pill(robot) {
+  const mode = modeOf(robot);
+  return { className: `pill ${TONES[mode] ?? ""}`, textContent: mode === "estopped" ? "stopped" : mode };
+}
+
+export function headline(robot) {
+  if (!isOnline(robot)) return "Out of reach";
+  const { mode, route, goal, place, driver } = robot.summary.report;
+  const onTheWay = goal ? ` on the way to ${goal}` : "";
+  switch (mode) {
+    case "teaching": return `Learning the route ${route}`;
+    case "going": return `Going to ${goal}`;
+    case "exploring": return `Looking for ${goal}`;
+    case "waiting": return place ? `Waiting at ${place}` : "Waiting";
+    case "arrived": return goal ?? place ? `Arrived at ${goal ?? place}` : "Arrived";
+    case "estopped": return "Emergency stop";
+    case "idle": return driver ? "Driven by hand" : place ? `Standing at ${place}` : "Standing by";
+    default: return sentence(mode) + onTheWay;
+  }
+}
+
+export function detail(robot) {
+  const report = robot.summary?.report;
+  if (!isOnline(robot)) return UNDER_WAY.includes(report?.mode) ? "It may still be on its errand." : "";
+  const parts = [
+    sentence(report.reason),
+    report.remaining !== null && report.mode !== "arrived" && `${metres(report.remaining)} to go`,
+    report.later_goals.length > 0 && `then ${report.later_goals.join(", ")}`,
+    report.endless && "patrolling until stopped",
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+export function vitals(robot) {
+  if (!isOnline(robot)) return [];
+  const { report, battery_level: level } = robot.summary;
+  const placed = report.mode !== "teaching" && report.route !== null;
+  return [
+    ["Confidence", placed ? percent(report.confidence) : "–"],
+    report.battery !== null && [
+      level === "low" ? "Battery low" : "Battery",
+      `${report.battery.toFixed(1)} V`,
+      { warn: "warn", low: "bad" }[level],
+    ],
+  ];
+}
