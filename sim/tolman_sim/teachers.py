@@ -9,7 +9,7 @@ from tolman.status import Point
 from tolman_sim.body import SimulatedBody
 from tolman_sim.paths import Line
 
-LOOK_AHEAD = 0.4  # m
+LOOK_AHEAD = 0.35  # m
 CLOSE_ENOUGH = 0.06  # m from the end
 
 
@@ -19,20 +19,19 @@ class Teacher:
     def __init__(self, body: SimulatedBody, line: Line, *, slide: bool = False) -> None:
         self._body, self._line, self._limits = body, line, body.robot.body
         self._held_heading = body.pose.heading if slide else None
-        self._aim_along = 0.0
+        self.progress = 0.0  # m along the line to the point aimed at
         self.done = False
 
     def drive(self) -> Twist:
         """This tick's command; still, once `done`."""
         x, y, _ = self._body.pose
         while (
-            self._aim_along < self._line.length
-            and math.dist(self._line.at(self._aim_along), (x, y)) < LOOK_AHEAD
+            self.progress < self._line.length and math.dist(self._line.at(self.progress), (x, y)) < LOOK_AHEAD
         ):
-            self._aim_along += 0.03
-        at_end = self._aim_along >= self._line.length
-        self.done |= at_end and math.dist(self._line.at(self._aim_along), (x, y)) < CLOSE_ENOUGH
-        return STILL if self.done else self._steer(self._line.at(self._aim_along))
+            self.progress += 0.03
+        at_end = self.progress >= self._line.length
+        self.done |= at_end and math.dist(self._line.at(self.progress), (x, y)) < CLOSE_ENOUGH
+        return STILL if self.done else self._steer(self._line.at(self.progress))
 
     def _steer(self, aim: Point) -> Twist:
         (x, y, heading), limits = self._body.pose, self._limits
@@ -60,8 +59,8 @@ class ClumsyTeacher(Teacher):
 
     def _steer(self, aim: Point) -> Twist:
         now, random = self._body.simulation.t, self._random
-        if self._next_antic < self._aim_along < self._line.length - 0.5:
-            self._next_antic = self._aim_along + random.uniform(2, 5)
+        if self._next_antic < self.progress < self._line.length - 0.5:
+            self._next_antic = self.progress + random.uniform(2, 5)
             self._antic, seconds = self._choose_antic()
             self._antic_until = now + seconds
         if now < self._antic_until and self._has_room_for(self._antic):
@@ -89,7 +88,7 @@ class ClumsyTeacher(Teacher):
 
     def _weave(self, aim: Point) -> Point:
         spare = self._body.simulation.world.clearance(*aim) - self._body.radius - 0.2
-        swing = max(0.0, min(0.2, spare, self._line.length - self._aim_along))
-        aside = swing * math.sin(self._phase + math.tau * self._aim_along / self._wavelength)
-        heading = self._line.pose_at(self._aim_along).heading
+        swing = max(0.0, min(0.2, spare, self._line.length - self.progress))
+        aside = swing * math.sin(self._phase + math.tau * self.progress / self._wavelength)
+        heading = self._line.pose_at(self.progress).heading
         return aim[0] - aside * math.sin(heading), aim[1] + aside * math.cos(heading)

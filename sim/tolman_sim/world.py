@@ -121,5 +121,8 @@ class World:
         """The distance to the nearest solid thing, up to `reach`."""
         return rays.clearance(self.index, self.discs, float(x), float(y), float(reach))
 
+    def in_sight(self, start: Point, end: Point) -> bool:
+        return rays.in_sight(self.index, self.discs, *map(float, (*start, *end)))
+
     def over_stairs(self, x: float, y: float) -> bool:
         return any(well.holds(x, y) for well in self.stairs)

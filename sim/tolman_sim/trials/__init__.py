@@ -1,0 +1,1 @@
+"""Teach a `Pilot`, send it somewhere, and judge it by what really happened."""

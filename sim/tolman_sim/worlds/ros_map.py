@@ -1,0 +1,122 @@
+"""Buildings, from the YAML and image files of ROS's map_server."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from typing import Annotated, Literal, NamedTuple
+
+import cv2
+import msgspec
+import numpy as np
+import yaml
+from msgspec import Meta, Struct
+from PIL import Image
+
+from tolman.arrays import Bools, Floats
+from tolman.errors import InputError
+from tolman.geometry import Pose
+from tolman_sim.world import Coordinate, World, outline
+from tolman_sim.worlds.course import Course
+from tolman_sim.worlds.floor_plan import ROOM, FloorPlan
+
+MAX_YAML_BYTES = 16_384
+MAX_PIXELS = 16_000_000
+MAX_SIDE = 400.0  # m
+MAX_WALLS = 200_000
+Threshold = Annotated[float, Meta(ge=0, le=1)]
+
+
+class MapFile(Struct, forbid_unknown_fields=True):
+    image: str
+    resolution: Annotated[float, Meta(ge=0.005, le=1)]
+    origin: tuple[Coordinate, Coordinate, Annotated[float, Meta(ge=-7, le=7)]]
+    negate: bool
+    occupied_thresh: Threshold
+    free_thresh: Threshold
+    mode: Literal["trinary", "scale", "raw"] = "trinary"
+
+
+class Building(NamedTuple):
+    world: World
+    floor: Floats  # points of the largest stretch of floor that a robot can drive across
+
+    def course(self, random: Random, lengths: Sequence[float]) -> Course:
+        """From a random start, legs of at least these lengths."""
+        plan = FloorPlan(self.world)
+        for _ in range(50):
+            x, y = self.floor[random.randrange(len(self.floor))].tolist()
+            if self.world.clearance(x, y) > 0.45 and (legs := plan.legs((x, y), lengths, random)):
+                return Course(self.world, legs)
+        raise InputError("the map has too little open floor for a route")
+
+
+def load_map(path: Path) -> Building:
+    """Only what the map calls free is floor: unknown space is solid, as is all beyond the image."""
+    description = _read_description(path)
+    occupancy = _read_occupancy(path.parent / description.image, description)
+    free = occupancy < description.free_thresh
+    if max(free.shape) * description.resolution > MAX_SIDE:
+        raise InputError(f"{path}: the map is over {MAX_SIDE:.0f} m across; is `resolution` in metres?")
+    frame, pixel = Pose(*description.origin), description.resolution
+    floor = frame.outward(_main_floor(free, occupancy, pixel) * pixel)
+    if not len(floor):
+        raise InputError(f"{path}: the map has no open floor; check `negate`, `free_thresh` and `resolution`")
+    shapes = _shapes(free)
+    if sum(map(len, shapes)) > MAX_WALLS:
+        raise InputError(f"{path}: the map has over {MAX_WALLS:,} faces of wall; clean up its speckle")
+    return Building(
+        World([wall for shape in shapes for wall in outline(frame.outward(shape * pixel))]), floor
+    )
+
+
+def _read_description(path: Path) -> MapFile:
+    try:
+        if path.stat().st_size > MAX_YAML_BYTES:
+            raise InputError(f"{path}: too large for a map's YAML file (over {MAX_YAML_BYTES:,} bytes)")
+        description = msgspec.convert(yaml.safe_load(path.read_bytes()), MapFile, strict=False)
+    except (OSError, yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
+        raise InputError(f"{path}: {' '.join(str(error).split())}") from None
+    if description.free_thresh > description.occupied_thresh:
+        raise InputError(f"{path}: `free_thresh` is above `occupied_thresh`")
+    return description
+
+
+def _read_occupancy(path: Path, description: MapFile) -> Floats:
+    """`[iy, ix]`, from the bottom left. A pixel that is not opaque is unknown."""
+    try:
+        with Image.open(path) as image:
+            if math.prod(image.size) > MAX_PIXELS:
+                raise ValueError(f"it has over {MAX_PIXELS:,} pixels")
+            deep = image.mode.startswith("I")  # Pillow would clip 16 bits to 8 instead of scaling them
+            pixels = np.asarray((image.point(lambda value: value / 257) if deep else image).convert("RGBA"))[
+                ::-1
+            ]
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path}: cannot read the map's image: {error}") from None
+    shade = pixels[..., :3].mean(axis=2, dtype=np.float32)
+    if description.mode == "raw":
+        occupancy = shade / 100
+    else:
+        occupancy = (shade if description.negate else 255 - shade) / 255
+    return np.where(pixels[..., 3] == 255, occupancy, 1)
+
+
+def _shapes(free: Bools) -> list[Floats]:
+    """The outlines of what is solid, in pixels. Straightening them gives each wall its true slant."""
+    fine = 3  # contours run through the middles of edge pixels, so they are traced on smaller ones
+    solid = np.pad(~free, 1, constant_values=True).astype(np.uint8).repeat(fine, axis=0).repeat(fine, axis=1)
+    shapes = []
+    for contour in cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        straight = cv2.approxPolyDP(contour, fine, closed=True)
+        corners = straight if len(straight) > 3 else contour
+        shapes.append((corners[:, 0] + 0.5) / fine - 1)
+    return shapes
+
+
+def _main_floor(free: Bools, occupancy: Floats, pixel: float) -> Floats:
+    room = cv2.distanceTransform(np.pad(free, 1).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)[1:-1, 1:-1]
+    _, parts = cv2.connectedComponents(((room - 0.5) * pixel > ROOM).astype(np.uint8))
+    # Some thresholds make the grey outside a building free, so floor that the mapper saw counts for more.
+    sizes = np.bincount(parts.ravel(), np.where(occupancy.ravel() < 0.1, 1, 0.001), minlength=2)
+    return np.argwhere(parts == 1 + sizes[1:].argmax())[:, ::-1] + 0.5
