@@ -15,11 +15,16 @@ from tolman.behaviour.plane import Points, nearest
 from tolman.config.robot import Body
 
 MOST_LANES = 12  # on each side
-STATIONS = 12
+STATIONS = 11
+BEHIND = 2  # further stations, for backing out of a corner
 TRACKING_ERROR = 0.05  # metres of the band left unused, since the robot does not hold a lane exactly
 
 # Costs, in metres of driving that they are worth.
-TOUCHING = 200.0
+TOUCHING = 1000.0
+GIVING_UP = 40.0
+STOPPING_SHORT = 1.7  # per station, when there is no way through
+RETREAT = 2.0  # per station
+OFF_GOAL = 20.0  # per metre
 CRAMPED = 1.5  # at a station with no room to spare
 OFF_LINE = 0.25  # per station and metre from the line
 ON_THE_LEFT = 1.25  # so that two robots which meet choose opposite sides
@@ -29,7 +34,7 @@ CHANGE_OF_MIND = 0.12  # per station and metre from the last detour
 @dataclass(frozen=True)
 class Detour:
     line: Line
-    open: bool  # false when even the best way touches something
+    open: bool  # false when the line stops short, at an obstacle with no way round
 
 
 class DetourPlanner:
@@ -52,50 +57,56 @@ class DetourPlanner:
         return stretch.along + np.arange(count + 1) * (reach / count)
 
     def plan(self, stretch: Stretch, position: complex, obstacles: Points, last: Detour | None) -> Detour:
-        line, stations = stretch.line, self.stations(stretch)
-        centres = line.sample(stations)
-        span = max(0.3, 0.7 * self.width)  # long enough that the lanes inside a corner do not fold
-        tangents = line.sample(stations + span) - line.sample(stations - span)
-        normals = 1j * np.exp(1j * np.angle(tangents))
-        nodes = centres[:, None] + normals[:, None] * self._offsets
-
+        centres, nodes = self._lattice(stretch)
         close = obstacles[nearest(obstacles, centres[::2]) < self._offsets[-1] + self.roomy + self._spacing]
         room = nearest(nodes, close)
-        squeeze = np.clip((self.roomy - room) / (self.roomy - self.tight), 0, None)
+        squeeze = np.maximum((self.roomy - room) / (self.roomy - self.tight), 0)
         hazard = CRAMPED * squeeze**2 + TOUCHING * (room < self.tight)
-        start = int(np.abs(nodes[0] - position).argmin())
-        hazard[0, start] = 0  # the robot is there already
+        lane = int(np.abs(nodes[BEHIND] - position).argmin())
+        hazard[BEHIND, lane] = 0  # the robot is there already
         costs = hazard + self._off_line
         if last is not None:
             costs += CHANGE_OF_MIND * np.minimum(nearest(nodes, last.line.points), 0.5)
         to_goal = stretch.ends and stretch.left <= self.reach
         if to_goal:
-            costs[-1] += 10 * np.abs(self._offsets)
+            costs[-1] += OFF_GOAL * np.abs(self._offsets)
 
-        lanes, hazard_met = self._cheapest(costs, hazard, start)
-        points = nodes[np.arange(len(lanes)), lanes]
-        points[0] = position
-        if to_goal and abs(points[-1] - centres[-1]) < 2 * self._lane_width:
+        first, lanes = self._cheapest(costs, hazard, lane)
+        points = nodes[np.arange(first, first + len(lanes)), lanes]
+        is_open = first + len(lanes) == len(nodes)
+        if to_goal and is_open and abs(points[-1] - centres[-1]) <= self._lane_width:
             points[-1] = centres[-1]
-        return Detour(Line(points), open=hazard_met < TOUCHING / 4)
+        points = np.concatenate([[position], points[first == BEHIND :]])
+        return Detour(Line(points), is_open)
 
-    def _cheapest(self, costs: Floats, hazard: Floats, start: int) -> tuple[list[int], float]:
-        """The lane at each station, and the worst hazard met on the way."""
+    def _lattice(self, stretch: Stretch) -> tuple[Points, Points]:
+        """The stations, the first few of them behind the robot, and each one's nodes."""
+        line, stations = stretch.line, self.stations(stretch)
+        span = max(0.3, 0.7 * self.width)  # long enough that the lanes inside a corner do not fold
+        tangents = np.exp(1j * np.angle(line.sample(stations + span) - line.sample(stations - span)))
+        centres = line.sample(stations)
+        behind = centres[0] - tangents[0] * self._spacing * np.arange(BEHIND, 0, -1)
+        centres = np.concatenate([behind, centres])
+        tangents = np.concatenate([np.full(BEHIND, tangents[0]), tangents])
+        return centres, centres[:, None] + 1j * tangents[:, None] * self._offsets
+
+    def _cheapest(self, costs: Floats, hazard: Floats, lane: int) -> tuple[int, list[int]]:
+        """The station to start from, and the lane at each one from there, as far as the way is open."""
         # A change of lane pays for the lanes that it crosses, at whichever of its two stations is the clearer.
         summed = (hazard.cumsum(axis=1) - hazard / 2) * (self._lane_width / self._spacing)
         crossing = np.abs(summed[:, :, None] - summed[:, None, :])
-        crossing = np.minimum(crossing[:-1], crossing[1:]) + 0.1 * np.maximum(crossing[:-1], crossing[1:])
-        moves = crossing + self._steps + costs[1:, None, :]
+        moves = np.minimum(crossing[:-1], crossing[1:]) + self._steps + costs[1:, None, :]
 
-        to_go = np.zeros(len(self._offsets))
-        choices = []
-        for move in moves[::-1]:
-            totals = move + to_go
-            choices.append(totals.argmin(axis=1))
-            to_go = totals.min(axis=1)
-        lanes, worst = [start], 0.0
-        for station, choice in enumerate(reversed(choices)):
-            lane = int(choice[lanes[-1]])
-            worst = max(worst, crossing[station, lanes[-1], lane], hazard[station + 1, lane])
-            lanes.append(lane)
-        return lanes, float(worst)
+        to_go = np.zeros(costs.shape)
+        giving_up = GIVING_UP + STOPPING_SHORT * np.arange(len(moves), -1, -1)
+        for station in reversed(range(len(moves))):
+            to_go[station] = (moves[station] + to_go[station + 1]).min(axis=1, initial=giving_up[station])
+        retreat = (costs[:BEHIND, lane] + RETREAT)[::-1].cumsum()[::-1]
+        first = int((to_go[: BEHIND + 1, lane] + np.append(retreat, 0)).argmin())
+
+        lanes = [lane]
+        for station in range(first, len(moves)):
+            if to_go[station, lanes[-1]] >= giving_up[station]:
+                break
+            lanes.append(int((moves[station, lanes[-1]] + to_go[station + 1]).argmin()))
+        return first, lanes

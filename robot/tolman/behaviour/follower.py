@@ -6,19 +6,20 @@ import math
 import numpy as np
 
 from tolman.behaviour.detour import Detour, DetourPlanner
-from tolman.behaviour.guard import stopping_speed
+from tolman.behaviour.guard import standoff, stopping_speed
 from tolman.behaviour.line import Line, Stretch
 from tolman.behaviour.motion import Motion
-from tolman.behaviour.plane import Points, free_run, nearest, unit
+from tolman.behaviour.plane import Points, dot, free_run, nearest, unit
 from tolman.behaviour.steering import Steering
 from tolman.config.robot import Robot
 from tolman.signals import STILL, Twist
 
 ON_GOAL = 0.02  # metres
 REPLAN_EVERY = 0.25  # seconds
-WAIT_SHORT_BY = 0.25  # metres before an obstacle with no way round, which leaves room for whoever moves it
+WAIT_SHORT_BY = 0.15  # metres before an obstacle with no way round, which leaves room for whoever moves it
 LOOK_ROUND_AFTER = 1.0  # seconds at a standstill
 LOOK_ROUND_ANGLE = 0.6
+GETTING_ON = 0.15  # metres along the line
 
 
 class Follower:
@@ -26,27 +27,37 @@ class Follower:
         self._body, self._motion, self._steering = robot.body, motion, steering
         self._planner = DetourPlanner(robot.body, robot.driving.max_detour)
         self._lookahead = max(min(0.45, 3 * robot.body.radius), 1.2 * robot.body.max_speed)
+        # Long enough to turn about and cross the band.
+        self._patience = 4 + math.tau / robot.body.max_turn + 1 / robot.body.max_speed
         self._detour: Detour | None = None
         self._planned = -math.inf
         self._stopped_since: float | None = None
         self._last_call = -math.inf
-        self.blocked = False
+        self._gained = 0.0  # metres along the line since `_gaining_since`
+        self._gaining_since = 0.0
+        self.blocked = False  # until it gets on again, however it shuffles meanwhile
 
     def follow(self, stretch: Stretch, obstacles: Points) -> Twist:
         motion, body = self._motion, self._body
         if motion.t - self._last_call > 1.0:
             self._detour, self._stopped_since = None, None
+            self._got_on()
         self._last_call = motion.t
-        self.blocked = False
+        self._gained += dot(motion.velocity, stretch.line.direction(stretch.along)) * motion.elapsed
+        self._gained = max(self._gained, -0.5)
+        if self._gained > GETTING_ON:
+            self._got_on()
+        self.blocked |= motion.t - self._gaining_since > self._patience
         to_end = abs(complex(stretch.line.points[-1]) - motion.position)
         if stretch.ends and to_end < ON_GOAL and stretch.left < 2 * ON_GOAL:
+            self._got_on()
             return STILL
 
         self._plan(stretch, obstacles)
         line, along = stretch.line, stretch.along
-        if self._detour is not None and self._detour.open:
+        if self._detour is not None:
             line = self._detour.line
-            along = line.locate(motion.position)[0]
+            along = line.locate(motion.position, within=0.3)[0]
         obstacles = obstacles - motion.position
         offset = self._aim(line, along, obstacles)
 
@@ -54,14 +65,19 @@ class Follower:
         if stretch.ends:
             speed = min(speed, self._speed_to_stop_in(max(stretch.left, to_end)))
         if self._detour is not None:
-            free = free_run(obstacles, unit(offset), self._planner.tight)
-            if not self._detour.open and not (stretch.ends and free > to_end):
-                free -= min(WAIT_SHORT_BY, 2 * body.radius)
+            free = free_run(obstacles, unit(offset), self._planner.tight) - standoff(body)
+            if not self._detour.open:
+                free = min(free, line.length - along - min(WAIT_SHORT_BY, body.radius))
                 speed = min(speed, self._speed_to_stop_in(free))
-            if free < 0.06 and free < to_end:
+                if free < 0.02:
+                    return self._look_round(stretch.line.direction(stretch.along))
+            if free < 0.01 or abs(offset) < ON_GOAL:
                 return self._look_round(offset)
         self._stopped_since = None
         return self._steering.towards(offset, speed, stretch.heading)
+
+    def _got_on(self) -> None:
+        self._gained, self._gaining_since, self.blocked = 0.0, self._motion.t, False
 
     def _speed_to_stop_in(self, distance: float) -> float:
         return stopping_speed(distance, 2 * self._steering.lag + 0.2, self._body.max_accel / 2)
@@ -96,6 +112,7 @@ class Follower:
         if self._stopped_since is None:
             self._stopped_since = motion.t
         waited = motion.t - self._stopped_since
-        self.blocked = waited > 0.3
+        if waited > LOOK_ROUND_AFTER and not self.blocked:
+            self.blocked, self._gained = True, 0.0
         sweep = LOOK_ROUND_ANGLE * math.sin(max(waited - LOOK_ROUND_AFTER, 0.0))
         return self._steering.turn(cmath.phase(offset) + sweep - motion.heading)

@@ -98,7 +98,7 @@ class Navigator:
         self._guard.sense(reading)
         self._stall.update(self._steering.sent, reading.odometry, self._by_itself and not reading.odometry)
         self._surroundings.update(expected)
-        self._tracker.update(reading.blobs, self._surroundings.odd)
+        self._tracker.update(reading.blobs, self._surroundings.odd, self._surroundings.intruding)
         self._overhead.update(reading.tracks)
         self.movers = self._overhead.movers + [
             mover for mover in self._tracker.movers() if not self._overhead.covers(complex(mover.x, mover.y))

@@ -12,9 +12,10 @@ import numpy as np
 
 from tolman.arrays import Bools, Floats, Ints
 from tolman.behaviour.motion import Motion
-from tolman.behaviour.plane import FAR, NO_POINTS, Points
+from tolman.behaviour.plane import FAR, NO_POINTS, Points, nearest
 from tolman.behaviour.ring import Ring
 from tolman.config.robot import Body
+from tolman.geometry import wrap
 
 SCANS = 10  # kept as evidence of empty space
 KEPT_FOR = 2.5  # metres of wear, after which dead reckoning has moved a point too far to be of use
@@ -42,10 +43,12 @@ class Surroundings:
         self._born: Floats = np.empty(0)  # the wear at that time
         self._odd: Bools = np.empty(0, bool)
         self._tidied = -math.inf
+        self._unconfirmed: dict[int, tuple[float, float]] = {}  # by sensor: its echo, the heading then
 
         count = len(ring.bearings)
         self.arcs: Points = np.full((count, spokes), complex(FAR))  # each sensor's latest echo, whole
         self.odd: Bools = np.zeros(count, bool)  # fresh echoes that nothing fixed explains
+        self.intruding: Bools = np.zeros(count, bool)  # those of them that come from space just seen empty
 
         # The latest ping of each sensor in each scan. Row `_scan` is being filled.
         self._scan = 0
@@ -59,7 +62,7 @@ class Surroundings:
 
     def update(self, expected: Floats | None) -> None:
         ring, motion = self._ring, self._motion
-        self.odd = np.zeros(len(ring.fresh), bool)
+        self.odd, self.intruding = np.zeros((2, len(ring.fresh)), bool)
         if not ring.fresh.any():
             return
         self._begin_scan()
@@ -67,6 +70,7 @@ class Surroundings:
         ages, ranges = ring.ages[sensors], np.minimum(ring.ranges[sensors], FAR)
         beams = ring.directions[sensors] * np.exp(1j * (motion.heading - motion.turn_rate * ages))
         origins = motion.position - motion.velocity * ages + ring.radius * beams
+        self._drop_strays()
         self.arcs[sensors] = origins[:, None] + (beams * ranges)[:, None] * self._fan
 
         scan = self._scan
@@ -86,6 +90,14 @@ class Surroundings:
     def forget_odd(self, centre: complex, radius: float) -> None:
         """Drop the points that a mover has left about a place."""
         self._keep(~self._odd | (np.abs(self.points - centre) > radius))
+
+    def _drop_strays(self) -> None:
+        """Forget an echo out of empty space when its sonar, still aimed the same way, does not hear it again."""
+        ring = self._ring
+        for sensor in [sensor for sensor in self._unconfirmed if ring.fresh[sensor]]:
+            echo, heading = self._unconfirmed.pop(sensor)
+            if echo + 0.2 < ring.ranges[sensor] < FAR and abs(wrap(heading - self._motion.heading)) < 0.15:
+                self._keep((self.points[:, None] != self.arcs[sensor]).all(axis=1))
 
     def _begin_scan(self) -> None:
         motion = self._motion
@@ -116,18 +128,27 @@ class Surroundings:
         pings = self._ring.facing((points - self._positions) * self._unturns)
         pings += np.arange(0, self._weights.size, len(self.arcs))[:, None]
         emptiness = self._passed_through(points, pings).sum(axis=0).reshape(arcs.shape)
-        seen_empty = emptiness > SEEN_EMPTY
-        intruding = seen_empty.all(axis=1)
-        kept = ~seen_empty | intruding[:, None]
-        if expected is not None:
-            intruding &= ~(self._ring.ranges[sensors] > 0.9 * expected[sensors] - 0.1)
-        self.odd[sensors] |= intruding
+        kept = emptiness <= SEEN_EMPTY
+        for row in np.flatnonzero(~kept.any(axis=1)).tolist():
+            kept[row] = self._explain(int(sensors[row]), expected)
 
         count = np.count_nonzero(kept)
         self.points = np.concatenate([self.points, arcs[kept]])
         self._strength = np.concatenate([self._strength, np.ones(count)])
         self._born = np.concatenate([self._born, np.full(count, self._motion.wear)])
         self._odd = np.concatenate([self._odd, self.odd[sensors[kept.nonzero()[0]]]])
+
+    def _explain(self, sensor: int, expected: Floats | None) -> Bools:
+        """Which points to keep of an echo from space that was all seen empty."""
+        echo = self._ring.ranges[sensor]
+        # Noise brings the echo of a known wall a little way into the room.
+        beside_known = nearest(self.arcs[sensor], self.points[~self._odd]) < 0.05 + 0.08 * echo
+        if beside_known.any():
+            return beside_known
+        if expected is None or not echo > 0.9 * expected[sensor] - 0.1:
+            self.odd[sensor] = self.intruding[sensor] = True
+            self._unconfirmed[sensor] = (float(echo), self._motion.heading)
+        return ~beside_known
 
     def _tidy(self) -> None:
         """Keep the newest point of each cell, and none that is old or under the robot itself."""

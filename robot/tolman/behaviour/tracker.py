@@ -33,13 +33,13 @@ class Tracker:
         self._count = 0
         self.moving_echoes: Bools = np.zeros(len(ring.bearings), bool)
 
-    def update(self, blobs: Sequence[Blob] | None, odd: Bools) -> None:
-        """Take in a tick's blobs, and its echoes; `odd` marks those that no fixed thing explains."""
+    def update(self, blobs: Sequence[Blob] | None, odd: Bools, intruding: Bools) -> None:
+        """Take in a tick's blobs, and its echoes, of which `Surroundings` has marked the suspicious ones."""
         self.moving_echoes = np.zeros(len(odd), bool)
         if blobs:
             self._see(blobs)
         if self.tracks or odd.any():
-            self._hear(odd)
+            self._hear(odd, intruding)
             self.tracks = [track for track in self.tracks if self._alive(track)]
             if len(self.tracks) > MOST_TRACKS:
                 self.tracks.sort(key=lambda track: abs(track.position - self._motion.position))
@@ -98,7 +98,7 @@ class Tracker:
             rivals = [track for track in self.tracks if track.label in (blob.label, None)]
             self._assign(sighting, rivals, may_start=True)
 
-    def _hear(self, odd: Bools) -> None:
+    def _hear(self, odd: Bools, intruding: Bools) -> None:
         ring, motion = self._ring, self._motion
         for sensor in np.flatnonzero(ring.fresh).tolist():
             echo, age = float(ring.ranges[sensor]), float(ring.ages[sensor])
@@ -117,7 +117,9 @@ class Tracker:
                 continue
             across = 0.6 * (depth * math.tan(ring.half_cone) + PERSON_RADIUS)
             position = origin + ray * depth
-            sighting = Sighting(t, position, ray, 0.04 + 0.04 * echo, across, self._drift(depth))
+            # The echo of a wall slides along it, as fast as the robot goes.
+            drift = self._drift(depth) + (0.0 if intruding[sensor] else abs(motion.velocity))
+            sighting = Sighting(t, position, ray, 0.04 + 0.04 * echo, across, drift)
             owner = self._assign(sighting, self.tracks if odd[sensor] else within, may_start=odd[sensor])
             self.moving_echoes[sensor] = owner is not None and self.is_mover(owner)
 
