@@ -22,5 +22,6 @@ class Situation(Struct, frozen=True):
 class Answer(Struct, frozen=True, eq=False):
     path: Floats | None  # rows of t, x, y, with t counted from the situation's; None when there is no way
     cir: Floats  # [iy, ix]: the earliest safe arrival at each cell, inf where there is none
-    origin: tuple[float, float]
+    origin: tuple[float, float]  # the lower left corner of cell [0, 0]
     cell: float
+    roomy: Floats | None = None  # a slower path that keeps further from the movers, and so suits more scenes
