@@ -26,7 +26,7 @@ class Plan(Struct, frozen=True):
     path: list[list[float]] | None
     shades: bytes
     columns: int
-    origin: tuple[float, float]  # the centre of the first cell
+    origin: tuple[float, float]  # the lower left corner
     cell: float
     horizon: float
 

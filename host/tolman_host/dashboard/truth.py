@@ -1,9 +1,12 @@
 """The topics on which a simulator shows its true world, and lets a person meddle. No robot reads them."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from tolman.link.topics import KB, Topic
 from tolman.signals import Wall
+from tolman.status import Point
 
 
 class Disc(Struct, frozen=True):
@@ -22,10 +25,15 @@ class Figure(Struct, frozen=True):
     contacts: int
 
 
+class Patch(Struct, frozen=True):
+    kind: Literal["box", "legs", "stairs"]
+    corners: list[Point]
+
+
 class Scenery(Struct, frozen=True):
     walls: tuple[Wall, ...]
-    drops: tuple[Wall, ...] = ()  # the edges of stairs
-    furniture: tuple[Disc, ...] = ()
+    patches: tuple[Patch, ...] = ()
+    posts: tuple[Disc, ...] = ()
     markers: tuple[Disc, ...] = ()
 
 

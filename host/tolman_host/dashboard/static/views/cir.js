@@ -31,9 +31,8 @@ function bitmapOf(plan) {
 const withoutTimes = (path) => path.map(([, x, y]) => [x, y]);
 
 function drawPlan(pen, plan) {
-  const { situation, origin, cell, path } = plan;
+  const { situation, origin: corner, cell, path } = plan;
   const bitmap = bitmapOf(plan);
-  const corner = origin.map((centre) => centre - cell / 2);
   pen.fit([corner, [corner[0] + bitmap.width * cell, corner[1] + bitmap.height * cell]], LEGEND, 0);
   const { a, b, c, d, e, f } = pen.matrix.translate(...corner).scale(cell);
   pen.context.save();

@@ -9,6 +9,12 @@ import { view } from "./pen.js";
 
 const TRAIL = 900; // points
 const FINGER = 18; // pixels
+const SOLID = "#66748c";
+const PATCHES = {
+  box: { fill: colours.line, stroke: SOLID, width: 1.5 },
+  legs: { fill: faded(colours.line, 0.4) },
+  stairs: { fill: faded(colours.bad, 0.1), stroke: colours.bad, dash: [5, 5] },
+};
 const canvas = $("world");
 
 let floor = null; // the matrix from metres to pixels, as last drawn
@@ -31,9 +37,12 @@ function draw(pen, robot) {
   floor = pen.matrix;
   extendTrail(figureOf(robot));
   pen.line(trail, { stroke: faded(colours.accent, 0.35), width: 2 });
-  pen.walls(scenery.walls, { stroke: "#66748c", width: Math.min(Math.max(0.06 * pen.scale, 1), 4) });
-  pen.walls(scenery.drops, { stroke: colours.bad, width: 2, dash: [5, 5] });
-  for (const piece of scenery.furniture) pen.disc(piece, colours.muted);
+  pen.walls(scenery.walls, { stroke: SOLID, width: Math.min(Math.max(0.06 * pen.scale, 1), 4) });
+  for (const { kind, corners } of scenery.patches) {
+    pen.line([...corners, corners[0]], PATCHES[kind]);
+    if (kind === "legs") for (const leg of corners) pen.dot(leg, 2.5, { fill: SOLID });
+  }
+  for (const { x, y, radius } of scenery.posts) pen.dot([x, y], radius * pen.scale, PATCHES.box);
   for (const { x, y, label } of scenery.markers) pen.dot([x, y], 5, { fill: labelColour(label) });
   for (const box of truth.dropped) pen.disc(box, colours.warn);
   for (const mover of truth.movers) pen.disc(mover, labelColour(mover.label));
