@@ -42,6 +42,8 @@ class Fleet:
         ]
         for topic in [*followed, topics.LIVE] if live else followed:
             self.connection.subscribe(topic, self._hear, only)
+        if only != topics.EVERY_ROBOT:
+            self.robots[only] = RemoteRobot(only, self.connection)
 
     async def __aenter__(self) -> "Fleet":
         await self.connection.__aenter__()
@@ -84,7 +86,7 @@ class Fleet:
 
         async def confirms(robot: RemoteRobot) -> bool:
             try:
-                return (await robot.send(orders.Estop("stop-all"), timeout)).applied
+                return (await robot.send(orders.Estop(), timeout)).applied
             except JobError:
                 return False
 

@@ -1,65 +1,129 @@
 """The `tolman` command. A subcommand's module is imported only when it is run."""
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Any
 
 from tolman.errors import InputError, JobError
 
 INSTALL_HOST = 'pip install ".[host]"'
 
-# Section, then name: where it lives (a function or a cyclopts App) and what it does.
+# Section, then name (one word or two): where it lives (a function or a cyclopts App) and what it does.
 COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     "Start here": {
         "demo": ("tolman_sim.demo.command:demo", "Watch the whole system run in simulation."),
     },
     "Set up a robot": {},
     "Run": {
+        "run": ("tolman.cli.run:run", "Run the robot."),
         "host": ("tolman_host.commands:host", "Run the broker, the planner and the dashboard."),
         "pair": ("tolman_host.commands:pair", "Let a robot or person onto this host, or revoke it."),
     },
-    "Command a running robot": {},
-    "Routes and data": {},
-    "Study": {},
+    "Command a running robot": {
+        "drive": ("tolman.cli.drive:drive", "Drive it with the keys."),
+        "teach": ("tolman.cli.orders:teach", "Start a new route."),
+        "mark": ("tolman.cli.orders:mark", "Name the place where it is."),
+        "go": ("tolman.cli.orders:go", "Send it to a place, on an errand or on a patrol."),
+        "locate": ("tolman.cli.orders:locate", "Tell it which place it is at."),
+        "pause": ("tolman.cli.orders:pause", "Hold the errand."),
+        "resume": ("tolman.cli.orders:resume", "Carry on with the errand."),
+        "stop": ("tolman.cli.orders:stop", "End the route being taught, or cancel the errand."),
+        "estop": ("tolman.cli.orders:estop", "Latch the emergency stop of one robot, or of all."),
+        "release": ("tolman.cli.orders:release", "Release the emergency stop."),
+        "status": ("tolman.cli.watch:status", "Say what each robot is doing."),
+        "monitor": ("tolman.cli.watch:monitor", "Watch the robots in the terminal."),
+    },
+    "Routes and data": {
+        "routes list": ("tolman.cli.routes:list_", "List the routes in a data folder."),
+        "routes import": ("tolman.cli.routes:import_", "Store a logged drive or an exported route."),
+        "routes export": ("tolman.cli.routes:export", "Write a route to a file, for another robot."),
+        "routes rename": ("tolman.cli.routes:rename", "Give a route another name."),
+        "routes delete": ("tolman.cli.routes:delete", "Put a route in the bin."),
+        "routes restore": ("tolman.cli.routes:restore", "Bring back a deleted or replaced route."),
+        "memory show": ("tolman.cli.memory:show", "Say how many dodges the robot knows."),
+        "memory reset": ("tolman.cli.memory:reset", "Forget the dodges that it has learned."),
+    },
+    "Study": {
+        "localize": ("tolman.cli.localize:localize", "Localize one logged drive along another."),
+        "replay": ("tolman.cli.replay:replay", "Replay a recording, or export or plot it."),
+    },
 }
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
-        return _run(name, rest)
-    except (InputError, JobError) as error:
-        print(f"tolman: {error}", file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 1
+        try:
+            status = _run(list(sys.argv[1:] if arguments is None else arguments))
+        except* (InputError, JobError, ModuleNotFoundError) as failures:  # task groups bundle them
+            status = _complain(failures)
+        sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # as in `tolman localize ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status
 
 
-def _run(name: str, arguments: list[str]) -> int:
-    if name in ("-h", "--help"):
-        print(_overview())
+def load(home: str) -> Any:
+    """What `module:name` names. The robot's package reaches the others only this way."""
+    module, name = home.split(":")
+    return getattr(import_module(module), name)
+
+
+def plain(text: str) -> str:
+    """One line that cannot steer the terminal, whoever wrote it."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def _complain(error: BaseException) -> int:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, ModuleNotFoundError):
+        error = JobError(
+            f"this needs {error.name}, from the host's extra. In Tolman's folder: {INSTALL_HOST}"
+        )
+    print(f"tolman: {plain(str(error))}", file=sys.stderr)
+    return 2 if isinstance(error, InputError) else 1
+
+
+def _run(arguments: list[str]) -> int:
+    homes = {name: home for section in COMMANDS.values() for name, (home, _) in section.items()}
+    name = next((name for name in homes if name.split() == arguments[: len(name.split())]), None)
+    if name is None:
+        print(_help(arguments, list(homes)))
         return 0
     from cyclopts import App, CycloptsError
 
-    command = _load(name)
-    app = command if isinstance(command, App) else App(name=f"tolman {name}", default_command=command)
+    app = load(homes[name])
+    if not isinstance(app, App):
+        app = App(name=f"tolman {name}", default_command=app, version_flags=())
+    rest = arguments[len(name.split()) :]
     try:
-        status = app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
+        status = app(rest, exit_on_error=False, print_error=False, result_action="return_value")
     except CycloptsError as error:
         raise InputError(f"{error} See `tolman {name} --help`.") from None
     return int(status or 0)
 
 
-def _load(name: str) -> object:
-    homes = {command: home for section in COMMANDS.values() for command, (home, _) in section.items()}
-    if name not in homes:
-        raise InputError(f"there is no command {name!r}. See `tolman --help`.")
-    module, attribute = homes[name].split(":")
-    return getattr(import_module(module), attribute)
+def _help(arguments: list[str], names: list[str]) -> str:
+    """For arguments that name no command."""
+    if arguments == ["--version"]:
+        from importlib.metadata import version
 
+        return f"tolman {version('tolman')}"
+    words = [word for word in arguments if word not in ("-h", "--help", "help")]
+    listed = [name for name in names if name.split()[: len(words)] == words]
+    if not listed:
+        from difflib import get_close_matches
 
-def _overview() -> str:
+        asked = " ".join(words[:2] if any(name.startswith(f"{words[0]} ") for name in names) else words[:1])
+        hint = "".join(f" Did you mean `tolman {close}`?" for close in get_close_matches(asked, names, 1))
+        raise InputError(f"there is no command {asked!r}.{hint} See `tolman --help`.")
     lines = ["Usage: tolman COMMAND [--help]"]
     for title, section in COMMANDS.items():
-        lines += ["", title, *(f"  {name:<12}{summary}" for name, (_, summary) in section.items())]
+        if rows := [f"  {name:<16}{summary}" for name, (_, summary) in section.items() if name in listed]:
+            lines += ["", title, *rows]
     return "\n".join(lines)

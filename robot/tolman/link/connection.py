@@ -56,7 +56,6 @@ class Connection:
         self.fault: str | None = None  # why the last attempt or connection ended
         self.dropped = 0
         self._robot = robot
-        self._identifier = f"tolman-{robot}" if robot else f"tolman-{secrets.token_hex(8)}"
         self._filters: list[str] = []
         self._handlers: dict[str, list[tuple[Topic[Any], str, Callable[[Incoming[Any]], None]]]] = {}
         self._retained = {AVAILABILITY.of(robot): ONLINE.encode()} if robot else {}
@@ -123,7 +122,8 @@ class Connection:
 
     async def _converse(self, endpoint: Endpoint) -> None:
         will = aiomqtt.Will(AVAILABILITY.of(self._robot), OFFLINE, retain=True) if self._robot else None
-        session = _Session(endpoint, self._identifier, will, self._deliver)
+        identifier = endpoint.client_id(self._robot) if self._robot else f"tolman-{secrets.token_hex(8)}"
+        session = _Session(endpoint, identifier, will, self._deliver)
         try:
             async with asyncio.timeout(CONNECT_TIMEOUT):
                 await session.__aenter__()

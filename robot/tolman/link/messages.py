@@ -16,6 +16,7 @@ from tolman.status import Insight, Status
 STATUS_PERIOD = 0.2
 HOLD = 0.3  # how long one Drive message moves the robot
 LONGEST_LIFE = 30.0  # of an order
+UNDER_WAY = ("going", "waiting", "exploring", "blocked", "lost")  # the modes of an errand that needs nobody
 
 Id = Annotated[str, Meta(max_length=64)]
 Range = float | Literal["inf", "-inf", "nan"]  # JSON has no such numbers; `float()` reads either form
@@ -26,6 +27,7 @@ class Restore(Struct, frozen=True, tag_field="order", tag="restore", forbid_unkn
 
     route: str
     to: str | None = None
+    replace: bool = False
 
 
 RemoteOrder = (
@@ -90,6 +92,10 @@ class Report(Status, frozen=True, kw_only=True):
     battery: float | None = None
     memories: int = 0
     faults: tuple[str, ...] = ()  # a sentence for each device or disk that is not working
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.mode}: {self.reason}" if self.reason else self.mode
 
 
 class Timing(Struct, frozen=True):
@@ -166,12 +172,12 @@ class Reply(Struct, frozen=True):
 
 
 def spell_ranges(ranges: Iterable[float]) -> tuple[Range, ...]:
-    return tuple(_spell(float(metres)) for metres in ranges)
+    return tuple(spell(round(metres, 3)) for metres in ranges)
 
 
-def _spell(metres: float) -> Range:
-    if math.isfinite(metres):
-        return round(metres, 3)
-    if math.isnan(metres):
+def spell(number: float) -> Range:
+    if math.isfinite(number):
+        return number
+    if math.isnan(number):
         return "nan"
-    return "inf" if metres > 0 else "-inf"
+    return "inf" if number > 0 else "-inf"

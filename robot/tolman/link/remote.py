@@ -15,6 +15,7 @@ from tolman.link.connection import Connection
 from tolman.link.messages import (
     HOLD,
     STOPS,
+    UNDER_WAY,
     Drive,
     Live,
     Network,
@@ -34,7 +35,6 @@ ORDER_LIFE = 3.0
 RESEND_PERIOD = 0.25
 RESULT_TIMEOUT = 10.0  # a result waits for the robot's disk, and an SD card can stall for seconds
 ERRAND_SILENCE = 60.0
-UNDER_WAY = ("going", "waiting", "exploring", "blocked", "lost")
 
 
 class RemoteRobot:
@@ -47,7 +47,7 @@ class RemoteRobot:
         self.live: Live | None = None
         self.network: Network | None = None
         self._connection = connection
-        self._driver = secrets.token_hex(4)
+        self.driver_id = secrets.token_hex(4)
         self._heard = -float("inf")
         self._offsets: deque[float] = deque(maxlen=15)  # its clock minus ours, less the link's delay
         self._awaited: dict[str, Result | None] = {}
@@ -81,7 +81,7 @@ class RemoteRobot:
         for check in list(self._checks):
             check()
 
-    async def until(self, look: Callable[[], T | None], timeout: float) -> T | None:
+    async def until(self, look: Callable[[], T | None], timeout: float | None) -> T | None:
         """What `look` finds, tried after each message so that none is missed; None after `timeout`."""
         found: asyncio.Future[T] = asyncio.get_running_loop().create_future()
 
@@ -175,7 +175,7 @@ class RemoteRobot:
     def drive(self, twist: Twist, *, override: bool = False, driver: str | None = None) -> None:
         """Moves the robot for 0.3 s, so call it ten times a second. `Twist()` lets go."""
         if self.report and self.online:
-            stamp = (driver or self._driver, self.report.boot, self.now() + HOLD)
+            stamp = (driver or self.driver_id, self.report.boot, self.now() + HOLD)
             self._connection.publish(
                 topics.DRIVE, self.name, Drive(*stamp, twist.vx, twist.vy, twist.wz, override)
             )

@@ -34,7 +34,11 @@ class Topic(Generic[T]):
     def encode(self, message: T) -> bytes:
         if self.form == "msgpack":
             return codec.pack(message)
-        return str(message).encode() if self.form == "text" else msgspec.json.encode(message, enc_hook=_plain)
+        return (
+            str(message).encode()
+            if self.form == "text"
+            else msgspec.json.encode(message, enc_hook=from_numpy)
+        )
 
     def decode(self, payload: bytes) -> T:
         if len(payload) > self.limit:
@@ -49,8 +53,8 @@ class Topic(Generic[T]):
             raise InputError(f"not a valid {self.leaf} message: {error}") from None
 
 
-def _plain(number: Any) -> object:
-    return number.tolist()  # numpy's scalars and arrays
+def from_numpy(numbers: Any) -> object:
+    return numbers.tolist()
 
 
 AVAILABILITY = Topic("availability", str, 16, robot_writes=True, retained=True, form="text")

@@ -1,0 +1,23 @@
+"""Options and output that several commands share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+Data = Annotated[Path, Parameter(env_var="TOLMAN_DATA", help="The robot's data folder.")]
+RobotFile = Annotated[Path, Parameter(help="The robot's description, robot.toml.")]
+Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Target:
+    robot: Annotated[str | None, Parameter(env_var="TOLMAN_ROBOT")] = None
+    """The robot's name; needed only when several are running."""
+    broker: str | None = None
+    """A broker's URL or a pairing file; by default $TOLMAN_BROKER, or else the host on this machine."""
+
+
+ANY = Target()

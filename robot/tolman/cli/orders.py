@@ -1,0 +1,188 @@
+"""Commands that give a running robot one order."""
+
+import asyncio
+import math
+import time
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from tolman import orders
+from tolman.cli.main import plain
+from tolman.cli.options import ANY, Flag, Target
+from tolman.client import Fleet, RemoteRobot, connect
+from tolman.errors import InputError, JobError
+from tolman.link.messages import UNDER_WAY, RemoteOrder, Report, Result
+from tolman.link.topics import EVERY_ROBOT
+
+
+def teach(route: str, /, *, replace: Flag = False, target: Target = ANY) -> None:
+    """Start a new route. Then `tolman drive`, `tolman mark` the places, and `tolman stop`.
+
+    Args:
+        route: The route's name.
+        replace: Take the place of a route of this name, which goes to the bin.
+    """
+    _give(target, orders.Teach(route, replace), f"is learning {route!r}; `tolman stop` ends the route")
+
+
+def mark(place: str, /, *, target: Target = ANY) -> None:
+    """Name the place where the robot is. One name on two routes is one place."""
+    _give(target, orders.Mark(place), f"knows this place as {place!r}")
+
+
+def locate(place: str, /, *, target: Target = ANY) -> None:
+    """Tell the robot which place it is at. It may face any way."""
+    _give(target, orders.Locate(place), f"takes it that it is at {place!r}")
+
+
+def pause(*, target: Target = ANY) -> None:
+    """Hold the errand until `tolman resume`."""
+    _give(target, orders.Pause(), "is standing still")
+
+
+def release(*, target: Target = ANY) -> None:
+    """Release the emergency stop. The robot stays where it is."""
+    _give(target, orders.Release(), "is released")
+
+
+def resume(*, target: Target = ANY) -> None:
+    """Carry on with a paused errand."""
+    _give(target, orders.Resume(), "is carrying on")
+
+
+def stop(*, target: Target = ANY) -> None:
+    """Cancel the errand; or end the route being taught, keep it, and hear the robot's advice about it."""
+
+    async def job() -> None:
+        async with connect(target.robot, target.broker) as robot:
+            result = await robot.stop()
+            if result.taught is None:
+                print(f"{robot.name} has stopped")
+                return
+            print(plain(f"{robot.name} has stored the route {result.taught!r}"), flush=True)
+            for text in [stretch.text for stretch in await robot.advice(result)] or [
+                "No stretch needs a marker."
+            ]:
+                print(f"  {plain(text)}")
+
+    asyncio.run(job())
+
+
+def estop(*, timeout: float = 10.0, target: Target = ANY) -> None:
+    """Latch the emergency stop of the named robot, or else of every robot, until `tolman release`.
+
+    Args:
+        timeout: Seconds to keep resending to a robot that has not confirmed.
+    """
+
+    async def attempt(seconds: float) -> tuple[list[str], list[str]]:
+        async with Fleet(target.broker, only=target.robot or EVERY_ROBOT) as fleet:
+            return await fleet.stop_all(seconds), sorted(fleet.robots)
+
+    if not timeout > 0:
+        raise InputError("--timeout must be more than 0")
+    deadline = time.monotonic() + timeout
+    while True:
+        try:
+            unconfirmed, known = asyncio.run(attempt(max(deadline - time.monotonic(), 1)))
+            break
+        except JobError as error:  # the broker may be on its way back
+            if time.monotonic() > deadline:
+                raise JobError(f"NOT STOPPED: {error}") from None
+            time.sleep(0.1)
+    for name in known:
+        if name not in unconfirmed:
+            print(f"{name} has stopped; `tolman release` frees it")
+    if unconfirmed or not known:
+        raise JobError(f"NOT CONFIRMED: {', '.join(unconfirmed) or 'the broker knows no robot'}")
+
+
+def go(
+    *goals: str,
+    wait: Annotated[tuple[float, ...], Parameter(negative=(), show_default=False)] = (),
+    laps: int = 1,
+    patrol: Flag = False,
+    explore: Flag = False,
+    chase: Flag = False,
+    detach: Flag = False,
+    target: Target = ANY,
+) -> None:
+    """Send the robot to one or more goals, and wait until it arrives. Ctrl-C stops it.
+
+    Args:
+        goals: Places, or labels of coloured objects, in the order to visit them.
+        wait: Seconds to stay at each goal. Give it once for all, or once for each.
+        laps: How many times to visit them all.
+        patrol: Keep visiting them until stopped.
+        explore: Look for a coloured object that no route has seen.
+        chase: The goal is the id of something that the overhead camera tracks.
+        detach: Return as soon as the robot has accepted the errand.
+    """
+    if not goals:
+        raise InputError("name a goal: tolman go PLACE")
+    several = len(goals) > 1 or bool(wait) or laps != 1 or patrol
+    if explore + chase + several > 1:
+        raise InputError("--explore and --chase each take one goal, and no other kind of errand")
+    order: RemoteOrder = orders.Chase(goals[0]) if chase else orders.Go(goals[0], explore)
+    if several:
+        order = _errand(goals, wait, laps, patrol)
+
+    async def job() -> None:
+        async with connect(target.robot, target.broker) as robot:
+            try:
+                begun = await robot.order(order)
+                if detach:
+                    print(f"{robot.name} is on its way")
+                else:
+                    await _follow(robot, begun)
+            except asyncio.CancelledError:
+                await robot.stop()
+                print(f"{robot.name} has stopped")
+                raise
+
+    asyncio.run(job())
+
+
+def _errand(goals: tuple[str, ...], waits: tuple[float, ...], laps: int, patrol: bool) -> orders.Errand:
+    if len(waits) not in (0, 1, len(goals)) or not all(0 <= wait < math.inf for wait in waits):
+        raise InputError(
+            f"give --wait, in seconds, once for all the goals or once for each of the {len(goals)}"
+        )
+    if patrol and laps != 1:
+        raise InputError("give --laps or --patrol, not both")
+    each = waits if len(waits) > 1 else (waits or (0.0,)) * len(goals)
+    return orders.Errand(tuple(map(orders.Visit, goals, each)), None if patrol else laps)
+
+
+async def _follow(robot: RemoteRobot, begun: Result) -> None:
+    """Tells how the errand goes, a line for each change."""
+    told = None
+
+    def tell() -> None:
+        nonlocal told
+        report: Report | None = robot.report
+        if (
+            report
+            and report.errand == begun.id
+            and report.mode in UNDER_WAY
+            and told != (report.mode, report.goal)
+        ):
+            told = report.mode, report.goal
+            print(plain(f"{report.goal}: {report.sentence}"), flush=True)
+
+    telling = asyncio.create_task(robot.until(tell, None))
+    try:
+        report = await robot.outcome(begun)
+    finally:
+        telling.cancel()
+    print(plain(f"{robot.name} has arrived at {report.goal or report.place}"))
+
+
+def _give(target: Target, order: RemoteOrder, done: str) -> None:
+    async def job() -> None:
+        async with connect(target.robot, target.broker) as robot:
+            await robot.order(order)
+            print(f"{robot.name} {done}")
+
+    asyncio.run(job())

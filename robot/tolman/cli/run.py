@@ -1,0 +1,59 @@
+"""`tolman run`."""
+
+import asyncio
+import contextlib
+import logging
+import queue
+import signal
+import sys
+from collections.abc import Iterator
+from logging.handlers import QueueHandler, QueueListener
+
+from tolman.cli.main import plain
+from tolman.cli.options import Data, RobotFile
+from tolman.config.load import load_robot
+
+LOG_BACKLOG = 1000
+SWITCH_INTERVAL = 0.0005  # how long the control loop may wait each time that another thread holds the GIL
+
+
+def run(robot: RobotFile, /, *, data: Data) -> None:
+    """Run the robot: read its boards, step its pilot, and take orders over MQTT. It starts standing still."""
+    description = load_robot(robot)
+    from tolman.runtime.service import serve
+
+    async def until_signalled() -> None:
+        serving = asyncio.create_task(serve(description, data))
+        for each in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(each, serving.cancel)
+        with contextlib.suppress(asyncio.CancelledError):
+            await serving
+
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    with _logging_aside():
+        asyncio.run(until_signalled())
+
+
+class _Backlog(QueueHandler):
+    def enqueue(self, record: logging.LogRecord) -> None:
+        if self.queue.qsize() < LOG_BACKLOG:  # type: ignore[attr-defined]
+            super().enqueue(record)
+
+
+class _OneLine(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
+        return plain(record.message)  # messages quote what others sent
+
+
+@contextlib.contextmanager
+def _logging_aside() -> Iterator[None]:
+    """Standard error may be a file on the SD card, or a pipe that nobody reads, so a thread writes to it."""
+    backlog: queue.SimpleQueue[logging.LogRecord] = queue.SimpleQueue()
+    handler, listener = _Backlog(backlog), QueueListener(backlog, logging.StreamHandler())
+    handler.setFormatter(_OneLine())
+    logging.basicConfig(level=logging.INFO, handlers=[handler])
+    listener.start()
+    try:
+        yield
+    finally:
+        listener.stop()

@@ -1,0 +1,70 @@
+"""Turns a pilot into the messages that people watch, whether it is running or being replayed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from tolman.config.robot import Robot
+from tolman.episodic.route import Route
+from tolman.link.messages import Live, Network, Outline, Stretch, Timing, spell_ranges
+from tolman.pilot import Pilot
+from tolman.signals import Blob, Reading, Twist
+
+NETWORK_POINTS = 20_000  # shared among the routes, which keeps the message small
+ROUTE_POINTS = 500
+
+
+def live_view(pilot: Pilot, reading: Reading, blobs: Sequence[Blob], sent: Twist, timing: Timing) -> Live:
+    return Live(
+        t=reading.t,
+        sonar=spell_ranges(reading.sonar),
+        blobs=tuple(blobs),
+        sent=sent,
+        insight=pilot.insight,
+        pose=pilot.pose,
+        timing=timing,
+        battery=reading.battery,
+        bumper=reading.bumper,
+        cliff=reading.cliff,
+    )
+
+
+def network_view(
+    robot: Robot,
+    routes: Sequence[Route],
+    advice: Mapping[str, tuple[Stretch, ...]],
+    binned: Iterable[str],
+    *,
+    boot: str,
+    t: float,
+) -> Network:
+    """`advice` is by route name."""
+    points = min(ROUTE_POINTS, 2 + NETWORK_POINTS // max(len(routes), 1))
+    return Network(
+        boot=boot,
+        t=t,
+        body=robot.body,
+        sonar=robot.sonar,
+        camera_fov_deg=robot.camera.fov_deg,
+        battery=robot.battery,
+        routes=tuple(_outline(route, points, advice.get(route.name)) for route in routes),
+        places=tuple(sorted({place for route in routes for place in route.places})),
+        labels=tuple(sorted({mark.label for route in routes for mark in route.landmarks})),
+        bin=tuple(binned),
+    )
+
+
+def _outline(route: Route, points: int, advice: tuple[Stretch, ...] | None) -> Outline:
+    spread = np.linspace(0, route.event_count - 1, min(points, route.event_count)).round().astype(int)
+    events = sorted({*spread.tolist(), *route.places.values()})
+    xs, ys = route.outline()[events].astype(float).round(2).T.tolist()
+    return Outline(
+        name=route.name,
+        events=route.event_count,
+        length=round(route.length, 2),
+        drivable=route.drivable,
+        draft=route.draft,
+        places=dict(route.places),
+        points=tuple(zip(events, xs, ys, strict=True)),
+        advice=advice,
+    )

@@ -1,0 +1,90 @@
+"""Reads a recording as far as it goes; one that a kill or a power cut left unfinished is normal."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from mcap import records
+from mcap.exceptions import InvalidMagic
+from mcap.stream_reader import StreamReader, breakup_chunk
+
+from tolman import codec, orders
+from tolman.episodic.route import Route
+from tolman.errors import InputError
+from tolman.recording import format
+from tolman.recording.format import Tick
+from tolman.snapshot import Snapshot
+
+MAX_CHUNK_BYTES = 256 * 2**20
+
+
+class Recording:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.about: dict[str, str] = {}  # format, made_with, began
+        self.unfinished = False  # known once the entries have been read
+        self.damaged = False
+        self.snapshot = self._read_head()
+
+    def entries(self) -> Iterator[Tick | orders.Order]:
+        for topic, payload in self._messages():
+            try:
+                if topic == format.TICK:
+                    yield Tick.from_json(payload)
+                elif topic == format.ORDER:
+                    yield codec.unpack(payload, orders.Order)  # type: ignore[arg-type]
+            except (msgspec.DecodeError, InputError) as error:
+                raise InputError(f"{self.path}: a message on {topic} is wrong: {error}") from None
+
+    def ticks(self) -> Iterator[Tick]:
+        return (entry for entry in self.entries() if isinstance(entry, Tick))
+
+    def _read_head(self) -> Snapshot:
+        routes = []
+        try:
+            for topic, payload in self._messages():
+                if self.about.get("format") != str(format.FORMAT):
+                    raise InputError(_other_format(self.about))
+                if topic == format.ROUTE:
+                    routes.append(Route.from_bytes(payload))
+                elif topic == format.SNAPSHOT:
+                    return msgspec.structs.replace(codec.unpack(payload, Snapshot), routes=tuple(routes))
+        except InputError as error:
+            raise InputError(f"{self.path}: {error}") from None
+        raise InputError(f"{self.path}: the recording is empty, or was cut short before its first tick")
+
+    def _messages(self) -> Iterator[tuple[str, bytes]]:
+        topics = {}
+        for record in self._records():
+            if isinstance(record, records.Metadata) and record.name == format.METADATA:
+                self.about = record.metadata
+            elif isinstance(record, records.Channel):
+                topics[record.id] = record.topic
+            elif isinstance(record, records.Message):
+                yield topics.get(record.channel_id, ""), record.data
+
+    def _records(self) -> Iterator[records.McapRecord]:
+        try:
+            file = self.path.open("rb")
+        except OSError as error:
+            raise InputError(str(error.strerror)) from None
+        with file:
+            try:
+                for record in StreamReader(file, emit_chunks=True, record_size_limit=MAX_CHUNK_BYTES).records:
+                    if not isinstance(record, records.Chunk):
+                        yield record
+                    elif record.uncompressed_size <= MAX_CHUNK_BYTES:
+                        yield from breakup_chunk(record, validate_crc=True)
+                    else:
+                        raise ValueError("the chunk is too large")
+            except InvalidMagic:
+                raise InputError("this is not an MCAP file") from None
+            except Exception:  # mcap lets through whatever struct, zstd or a codec makes of bad bytes
+                self.unfinished = True
+                self.damaged = bool(file.read().strip(b"\0"))  # there was more, so it is not merely cut short
+
+
+def _other_format(about: dict[str, str]) -> str:
+    if "format" in about:
+        return f"the recording is in format {about['format']}, from a newer Tolman; upgrade to open it"
+    return "this MCAP file was not recorded by Tolman"

@@ -1,0 +1,148 @@
+"""The folder of recordings: numbered files under a size cap, of which those round an incident last longer."""
+
+import os
+import re
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+
+from mcap.writer import Writer
+from msgspec.structs import replace
+
+from tolman import codec, orders
+from tolman.recording import format
+from tolman.recording.format import Tick
+from tolman.snapshot import Snapshot
+
+FILE_BYTES = 512 * 1024  # a few minutes
+BEFORE_INCIDENT, AFTER_INCIDENT = 120.0, 60.0
+SPARE_BYTES = 32 * 2**20  # left on the disk for routes, which matter more
+NAME = re.compile(r"(\d+)(-\w+)?\.mcap")  # numbered, since the wall clock cannot be trusted
+
+
+class Tape:
+    """Every method may wait for the disk, or raise OSError."""
+
+    def __init__(self, folder: Path, cap: int) -> None:
+        self._folder, self._cap = folder, cap
+        self._reel: _Reel | None = None
+        self._previous: Path | None = None
+        self._sizes: dict[Path, int] = {}  # of the closed files, oldest first
+        self._incident = ("", -float("inf"))
+
+    @property
+    def full(self) -> bool:
+        """A file grows to at least twice its snapshot, so that a large store is not rewritten too often."""
+        reel = self._reel
+        return reel is not None and reel.size - reel.head > max(min(FILE_BYTES, self._cap / 8), reel.head)
+
+    def begin(self, t: float, snapshot: Snapshot) -> None:
+        self.close()
+        self._folder.mkdir(exist_ok=True)
+        numbered = sorted(
+            (int(found[1]), path) for path in self._folder.iterdir() if (found := NAME.fullmatch(path.name))
+        )
+        self._sizes = {path: path.stat().st_size for _, path in numbered}
+        self._make_room()
+        number = numbered[-1][0] + 1 if numbered else 1
+        self._reel = _Reel(self._folder / f"{number:06d}.mcap", t)
+        self._reel.write_head(snapshot)
+        if t - self._incident[1] < AFTER_INCIDENT:
+            self._reel.path = _kept(self._reel.path, self._incident[0])
+
+    def add(self, t: float, entry: Tick | orders.Order) -> None:
+        if self._reel and isinstance(entry, Tick):
+            self._reel.add(format.TICK, t, entry.to_json())
+        elif self._reel:
+            self._reel.add(format.ORDER, t, codec.pack(entry))
+
+    def keep(self, t: float, incident: str) -> None:
+        self._incident = incident, t
+        if self._reel is None:
+            return
+        self._reel.path = _kept(self._reel.path, incident)
+        if (
+            self._previous in self._sizes
+            and t - self._reel.began < BEFORE_INCIDENT
+            and self._previous.exists()
+        ):
+            self._sizes[_kept(self._previous, incident)] = self._sizes.pop(self._previous)
+        self._reel.sync()  # whoever saw it happen may well cut the power next
+
+    def flush(self) -> None:
+        if self._reel:
+            self._reel.flush()
+            self._make_room()
+
+    def close(self) -> None:
+        reel, self._reel = self._reel, None
+        if reel:
+            self._previous = reel.path
+            reel.close()
+
+    def _make_room(self) -> None:
+        """Incidents may take half of the cap; past that, their oldest goes too."""
+        open_size = self._reel.size if self._reel else 0
+        while True:
+            short = shutil.disk_usage(self._folder).free < SPARE_BYTES
+            if not short and open_size + sum(self._sizes.values()) <= self._cap:
+                return
+            kept = [path for path in self._sizes if "-" in path.name]
+            plain = [path for path in self._sizes if "-" not in path.name]
+            crowded = sum(self._sizes[path] for path in kept) > self._cap / 2
+            if not (choice := kept if crowded else plain):
+                if short:
+                    raise OSError(0, "the disk is nearly full")
+                return
+            choice[0].unlink(missing_ok=True)
+            del self._sizes[choice[0]]
+
+
+def _kept(path: Path, incident: str) -> Path:
+    return path if "-" in path.name else path.rename(path.with_stem(f"{path.stem}-{incident}"))
+
+
+class _Reel:
+    """The file being written."""
+
+    def __init__(self, path: Path, began: float) -> None:
+        self.path, self.began = path, began
+        self.size = self.head = 0
+        self._file = path.open("xb")
+        self._writer = Writer(self._file, chunk_size=256 * 1024)
+        self._writer.start()
+        self._channels = {
+            topic: self._writer.register_channel(topic, encoding, 0)
+            for topic, encoding in format.ENCODINGS.items()
+        }
+
+    def write_head(self, snapshot: Snapshot) -> None:
+        about = {
+            "format": str(format.FORMAT),
+            "made_with": format.made_with(),
+            "began": datetime.now(UTC).isoformat(timespec="seconds"),
+        }
+        self._writer.add_metadata(format.METADATA, about)
+        for route in snapshot.routes:  # apart, so that a large store is never in memory twice
+            self.add(format.ROUTE, self.began, route.to_bytes())
+        self.add(format.SNAPSHOT, self.began, codec.pack(replace(snapshot, routes=())))
+        self.flush()
+        self.head = self.size
+
+    def add(self, topic: str, t: float, payload: bytes) -> None:
+        nanoseconds = round(t * 1e9)
+        self._writer.add_message(self._channels[topic], nanoseconds, payload, nanoseconds)
+
+    def flush(self) -> None:
+        self._writer.flush()  # type: ignore[no-untyped-call]
+        self.size = self._file.tell()
+
+    def sync(self) -> None:
+        self.flush()
+        os.fsync(self._file.fileno())
+
+    def close(self) -> None:
+        with self._file:
+            self._writer.finish()  # type: ignore[no-untyped-call]
+            self._file.flush()
+            os.fsync(self._file.fileno())

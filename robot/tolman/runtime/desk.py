@@ -1,0 +1,101 @@
+"""Takes orders, from the link and from the data folder's mailbox, and gives each a result."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from functools import partial
+
+from tolman import orders
+from tolman.changes import RouteSaved
+from tolman.errors import InputError, JobError
+from tolman.link import topics
+from tolman.link.connection import Connection, Incoming
+from tolman.link.messages import STOPS, RemoteOrder, Request, Restore, Result
+from tolman.runtime.admission import Admission, id_of
+from tolman.runtime.keeper import Keeper
+from tolman.runtime.loop import ControlLoop
+from tolman.runtime.surveyor import Surveyor
+from tolman.store.edits import adoption
+from tolman.store.mailbox import Mailbox
+
+log = logging.getLogger(__name__)
+
+MAILBOX_PERIOD = 0.2
+
+
+class Desk:
+    def __init__(
+        self,
+        loop: ControlLoop,
+        keeper: Keeper,
+        surveyor: Surveyor,
+        link: Connection,
+        tasks: asyncio.TaskGroup,
+    ) -> None:
+        self._loop, self._keeper, self._surveyor, self._link, self._tasks = (
+            loop,
+            keeper,
+            surveyor,
+            link,
+            tasks,
+        )
+        self._admission = Admission(loop.boot)
+        link.subscribe(topics.ORDER, self._hear, loop.name)
+
+    async def run(self) -> None:
+        mailbox = Mailbox(self._keeper.store)
+        while True:
+            await asyncio.sleep(MAILBOX_PERIOD)
+            with contextlib.suppress(JobError, InputError):  # the command that waits reports the silence
+                if letter := await self._keeper.call(mailbox.take):
+                    ticket, edit = letter
+                    await self._keeper.call(partial(mailbox.answer, ticket, await self._carry_out(edit, "")))
+
+    def _hear(self, incoming: Incoming[Request]) -> None:
+        if not incoming.payload:  # a retained order being cleared
+            return
+        try:
+            request = topics.ORDER.decode(incoming.payload)
+            if self._admission.repeats(request):
+                log.debug("order %r came again, and is not carried out again", request.id)
+                if result := self._admission.result_of(request):
+                    self._reply(result)
+                return
+            self._admission.admit(request, incoming.retained, time.monotonic())
+        except InputError as error:
+            self._reply(_refusal(id_of(incoming.payload), error))
+        else:
+            self._tasks.create_task(self._serve(request))
+
+    async def _serve(self, request: Request) -> None:
+        result = await self._carry_out(request.do, request.id)
+        self._admission.conclude(result)
+        self._reply(result)
+
+    async def _carry_out(self, order: RemoteOrder | orders.Adopt, id: str) -> Result:
+        try:
+            if isinstance(order, Restore):
+                await self._keeper.stored()  # the route may still be on its way to the bin
+                order = await self._keeper.call(partial(adoption, self._keeper.store, order))
+            changes = self._loop.obey(order, id)
+        except (InputError, JobError) as error:
+            return _refusal(id, error)
+        now = time.monotonic()
+        log.info("order %r: %s", id, type(order).__name__.lower())
+        saved = [change.route for change in changes if isinstance(change, RouteSaved)]
+        taught = saved[0].name if saved and isinstance(order, STOPS) else None
+        if taught:
+            self._tasks.create_task(self._surveyor.survey(saved[0]))
+        # A second emergency stop changes nothing, but the first may not have reached the disk yet.
+        if (changes or isinstance(order, orders.Estop)) and (fault := await self._keeper.stored()):
+            return Result(id, False, now, f"done, but not stored yet: {fault}", taught=taught)
+        return Result(id, True, now, taught=taught)
+
+    def _reply(self, result: Result) -> None:
+        self._link.publish(topics.RESULT, self._loop.name, result)
+
+
+def _refusal(id: str, error: Exception) -> Result:
+    log.warning("order %r refused: %s", id, error)
+    return Result(id, False, time.monotonic(), str(error), applied=False)

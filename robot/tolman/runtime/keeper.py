@@ -1,0 +1,83 @@
+"""Writes to the store on a thread of its own, so that a slow or full disk never holds up the wheels."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from tolman.anticipation.memory import Memory
+from tolman.errors import JobError
+from tolman.store.database import Storable, Store
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+RETRY = 1.0
+
+
+class Keeper:
+    """Nothing handed over is dropped: what cannot be written now waits, in order, until it can."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.fault: str | None = None
+        self._thread = ThreadPoolExecutor(1, "store")
+        self._unwritten: list[Storable] = []
+        self._waiting: list[asyncio.Future[str | None]] = []
+        self._wake = asyncio.Event()
+
+    def keep(self, batch: Iterable[Storable]) -> None:
+        self._unwritten.extend(batch)
+        if self._unwritten and not self.fault:
+            self._wake.set()
+
+    async def stored(self) -> str | None:
+        """Waits until all that was handed over is on the disk; or else gives the reason why it is not."""
+        done: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
+        self._waiting.append(done)
+        self._wake.set()
+        return await done
+
+    async def call(self, job: Callable[[], T]) -> T:
+        """Runs a job that uses the store, on the store's thread."""
+        return await asyncio.wrap_future(self._thread.submit(job))
+
+    async def run(self) -> None:
+        while True:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(RETRY if self.fault else None):
+                    await self._wake.wait()
+            self._wake.clear()
+            waiting, self._waiting = self._waiting, []
+            await self.call(self._write)
+            for done in waiting:
+                if not done.cancelled():
+                    done.set_result(self.fault)
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        self._write()
+        if self.fault:
+            raise JobError(f"the latest changes were not stored: {self.fault}")
+
+    def _write(self) -> None:
+        batch = self._unwritten.copy()  # the loop may append meanwhile
+        try:
+            if batch:
+                self.store.write(batch)
+        except JobError as error:
+            if self.fault is None:
+                log.error("%s", error)
+            self.fault = str(error)
+            self._unwritten[: len(batch)] = _latest_memory_only(batch)
+        else:
+            self.fault = None
+            del self._unwritten[: len(batch)]
+
+
+def _latest_memory_only(batch: list[Storable]) -> list[Storable]:
+    """Each copy of the memory is whole, so they need not pile up while the disk is full."""
+    memories = [each for each in batch if isinstance(each, Memory)]
+    return [*(each for each in batch if not isinstance(each, Memory)), *memories[-1:]]

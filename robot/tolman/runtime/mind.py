@@ -1,0 +1,59 @@
+"""The one door into the pilot: all that goes in is recorded, and all that it hands out is stored."""
+
+import asyncio
+import time
+
+from tolman import orders
+from tolman.changes import MemoryChanged, RouteDeleted, RouteRenamed, RouteSaved
+from tolman.pilot import Pilot
+from tolman.recording.recorder import Recorder
+from tolman.runtime.keeper import Keeper
+from tolman.signals import Reading, Twist
+from tolman.store.database import Storable
+
+MEMORY_PERIOD = 10.0  # between writes of a memory that keeps learning; each rewrites all of it
+
+
+class Mind:
+    def __init__(self, pilot: Pilot, keeper: Keeper, recorder: Recorder) -> None:
+        self.pilot = pilot  # for looking at; change it only through `apply` and `step`
+        self.routes_changed = asyncio.Event()
+        self._keeper, self._recorder = keeper, recorder
+        self._memory_unsaved = False
+        self._memory_saved = -float("inf")
+
+    def apply(self, order: orders.Order) -> list[Storable]:
+        """Returns what the order gave to be stored. Raises InputError if the pilot refuses it."""
+        self._recorder.order(order)
+        self.pilot.apply(order)
+        if isinstance(order, orders.Forget):
+            self._memory_saved = -float("inf")
+        return self._store_changes()
+
+    def step(self, reading: Reading, drive: Twist | None, override: bool) -> Twist:
+        sent = None
+        try:
+            sent = self.pilot.step(reading, drive=drive, override=override)
+        finally:  # a tick that fails is the one most worth replaying
+            self._recorder.tick(reading, drive, override, sent)
+        self._store_changes()
+        return sent
+
+    def close(self) -> None:
+        self._memory_saved = -float("inf")
+        self._store_changes()
+
+    def _store_changes(self) -> list[Storable]:
+        batch: list[Storable] = []
+        for change in self.pilot.take_changes():
+            if isinstance(change, MemoryChanged):
+                self._memory_unsaved = True
+            else:
+                batch.append(change)
+            if isinstance(change, RouteSaved | RouteRenamed | RouteDeleted):
+                self.routes_changed.set()
+        if self._memory_unsaved and time.monotonic() - self._memory_saved >= MEMORY_PERIOD:
+            self._memory_unsaved, self._memory_saved = False, time.monotonic()
+            batch.append(self.pilot.memory.copy())
+        self._keeper.keep(batch)
+        return batch

@@ -1,0 +1,66 @@
+"""Puts a robot's runtime together, and takes it apart again with the wheels at rest and nothing lost."""
+
+import asyncio
+import logging
+import secrets
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from tolman import orders
+from tolman.config.robot import Robot
+from tolman.drivers import as_measured, open_devices
+from tolman.drivers.protocols import Base, BlobCamera
+from tolman.errors import InputError
+from tolman.link.connection import Connection
+from tolman.link.endpoint import robot_broker
+from tolman.pilot import Pilot
+from tolman.recording.recorder import Recorder
+from tolman.runtime.desk import Desk
+from tolman.runtime.keeper import Keeper
+from tolman.runtime.loop import ControlLoop
+from tolman.runtime.mind import Mind
+from tolman.runtime.surveyor import Surveyor
+from tolman.store.database import Store
+from tolman.store.lock import exclusive
+from tolman.store.mailbox import Mailbox
+
+log = logging.getLogger(__name__)
+
+RECORDINGS = "recordings"
+LOCK_PATIENCE = 2.0  # a command may be editing the store for a moment
+
+
+async def serve(robot: Robot, data: Path, devices: tuple[Base, BlobCamera | None] | None = None) -> None:
+    """Runs until cancelled. Without `devices`, it opens those that the robot's description names."""
+    with ExitStack() as stack:
+        stack.enter_context(exclusive(data, LOCK_PATIENCE))
+        link = Connection(robot_broker(robot.broker, data), robot.name)
+        base, camera = devices or open_devices(robot, data)
+        store = stack.enter_context(Store(data, create=True))
+        pilot = _wake(as_measured(robot, data), store)
+        keeper = stack.enter_context(closing(Keeper(store)))
+        recorder = stack.enter_context(closing(Recorder(pilot, data / RECORDINGS)))
+        mind = stack.enter_context(closing(Mind(pilot, keeper, recorder)))
+
+        boot = secrets.token_hex(4)
+        parts = [base, *([camera] if camera else []), keeper, recorder]
+        loop = ControlLoop(mind, base, camera, link, boot, parts)
+        surveyor = Surveyor(mind, keeper, link, boot)
+        log.info("%s is ready, with %d routes", robot.name, len(pilot.routes))
+        async with asyncio.TaskGroup() as tasks:
+            for part in (loop, *parts, link, surveyor, Desk(loop, keeper, surveyor, link, tasks)):
+                tasks.create_task(part.run())
+
+
+def _wake(robot: Robot, store: Store) -> Pilot:
+    """The pilot as the store left it: standing still, and latched if it was."""
+    Mailbox(store).clear()
+    for name in store.recover_drafts():
+        log.warning("a drive that was cut short is kept as the draft %r", name)
+    try:
+        pilot = Pilot(robot, store.routes(), store.memory())
+    except InputError as error:
+        raise InputError(f"{store.path}: {error}") from None
+    if (reason := store.estop()) is not None:
+        pilot.apply(orders.Estop(reason))
+    return pilot

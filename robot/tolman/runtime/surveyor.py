@@ -1,0 +1,70 @@
+"""Publishes the route network, and surveys each new route, both away from the control loop."""
+
+import asyncio
+import contextlib
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from typing import TypeVar
+
+from tolman.episodic.route import Route
+from tolman.episodic.survey import advice
+from tolman.errors import JobError
+from tolman.link import topics
+from tolman.link.connection import Connection
+from tolman.link.messages import Stretch
+from tolman.link.views import network_view
+from tolman.runtime.keeper import Keeper
+from tolman.runtime.mind import Mind
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+class Surveyor:
+    def __init__(self, mind: Mind, keeper: Keeper, link: Connection, boot: str) -> None:
+        self._mind, self._keeper, self._link, self._boot = mind, keeper, link, boot
+        self._advice: dict[str, tuple[Stretch, ...]] = {}  # by route id, which survives renaming
+
+    async def run(self) -> None:
+        pilot, binned = self._mind.pilot, []
+        while True:
+            self._mind.routes_changed.clear()
+            now, routes = time.monotonic(), tuple(pilot.routes.values())
+            known = {route.name: self._advice[route.id] for route in routes if route.id in self._advice}
+            await self._keeper.stored()
+            with contextlib.suppress(JobError):  # the keeper reports a failing disk
+                binned = await self._keeper.call(self._keeper.store.bin)
+            view = partial(network_view, pilot.robot, routes, known, binned, boot=self._boot, t=now)
+            self._link.publish(topics.NETWORK, pilot.robot.name, await _aside(view))
+            await self._mind.routes_changed.wait()
+
+    async def survey(self, route: Route) -> None:
+        others = [other for other in self._mind.pilot.routes.values() if other.name != route.name]
+        try:
+            found = await _aside(partial(advice, route, others))
+        except Exception:  # advice is never worth stopping the robot for
+            log.exception("could not survey the route %r", route.name)
+            return
+        self._advice[route.id] = tuple(
+            Stretch(each.first_event, each.last_event, each.text) for each in found
+        )
+        self._mind.routes_changed.set()
+
+
+async def _aside(job: Callable[[], T]) -> T:
+    """Like `asyncio.to_thread`, but the process does not wait for the job when it is told to end."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            future.set_result(job())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return await asyncio.wrap_future(future)
