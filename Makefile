@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint prove bench
+.PHONY: demo test lint firmware prove bench
 
 demo: .venv/host
 	$(BIN)/tolman demo $(ARGS)
@@ -10,11 +10,20 @@ test: lint
 	$(BIN)/python -m tests.support.programs
 	$(BIN)/pytest -n 2 -q $(ARGS)
 
-lint: .venv/dev
+lint: .venv/dev firmware
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+firmware: .venv/dev build/rp2-stubs
+	rm -rf build/firmware && mkdir build/firmware && cp robot/tolman/firmware/*.py build/firmware
+	$(BIN)/mypy --config-file robot/tolman/firmware/mypy.ini
+	for source in build/firmware/*.py; do $(BIN)/mpy-cross -march=armv6m $$source || exit; done
+
+# Apart from the venv, since these stubs replace the standard library's.
+build/rp2-stubs: | .venv/dev
+	$(BIN)/pip install --quiet --target $@ micropython-rp2-stubs==1.29.0.post1 micropython-stdlib-stubs==1.29.0.post2
 
 prove: .venv/dev
 	$(BIN)/python -m bench.prove $(ARGS)

@@ -6,24 +6,96 @@ from msgspec import Meta
 
 from tolman.config.table import Table
 
+PICO_PINS = (*range(23), 26, 27, 28)
+ANALOGUE_PINS = (26, 27, 28)
+
+Metres = Annotated[float, Meta(gt=0, le=2)]
+Volts = Annotated[float, Meta(gt=0, le=100)]
+
+
+class Pins(Table, frozen=True):
+    """The Pico's GPIO numbers. A part that is left out is not fitted."""
+
+    trigger: tuple[int, ...]  # for each sonar, in the order of `bearings_deg`; sonars may share one
+    echo: tuple[int, ...]
+    left_motor: tuple[int, int]  # the input that drives it forward, then backward
+    right_motor: tuple[int, int]
+    encoders: tuple[int, int] | None = None  # one channel of the left, then of the right
+    sonar_power: int | None = None
+    bumper: int | None = None
+    cliff: int | None = None
+    stop_switch: int | None = None
+    battery: int | None = None
+
+    def __post_init__(self) -> None:
+        users: dict[int, str] = {}
+        for key in self.__struct_fields__:
+            value = getattr(self, key)
+            pins = [] if value is None else [value] if isinstance(value, int) else value
+            for pin in set(pins) if key == "trigger" else pins:
+                if pin not in PICO_PINS:
+                    raise ValueError(f"`{key}` names pin {pin}, but a Pico has GP0 to GP22 and GP26 to GP28")
+                if pin in users:
+                    raise ValueError(f"pin {pin} is used by `{users[pin]}` and again by `{key}`")
+                users[pin] = key
+        if self.battery is not None and self.battery not in ANALOGUE_PINS:
+            raise ValueError("`battery` must be an analogue pin: 26, 27 or 28")
+        if len({pin % 16 for pin in self.left_motor + self.right_motor}) < 4:
+            raise ValueError("two motor pins are 16 apart, and such pins share one PWM channel")
+
 
 class Board(Table, frozen=True):
-    port: str | None = None
+    port: str | None = None  # a device or tcp://host:port; the one Pico on USB if absent
+    driver: str = "serial"  # or a class of the user's own, as "module:Class"
+    pins: Pins | None = None
 
 
 class Wheels(Table, frozen=True):
-    track: Annotated[float, Meta(gt=0, le=2)] | None = None  # between the wheels; the body's width if absent
+    track: Metres | None = None  # between the wheels; the body's width if absent
+    top_speed: Annotated[float, Meta(ge=0.05, le=10)] = 0.6  # at full power; calibration corrects it
+    edges_per_metre: Annotated[float, Meta(ge=20, le=20_000)] | None = None  # rising and falling, one channel
+
+    def track_on(self, radius: float) -> float:
+        return self.track or 2 * radius
+
+
+class Colour(Table, frozen=True):
+    """A marker. Its distance is judged from its size."""
+
+    label: Annotated[str, Meta(min_length=1, max_length=40)]
+    width: Metres
+    height: Metres | None = None  # with this, a marker that is partly hidden is still placed well
+    signature: Annotated[int, Meta(ge=1, le=7)] | None = None  # Pixy2
+    hue_deg: Annotated[float, Meta(ge=0, le=360)] | None = None  # Pi camera: red 0, green 120, blue 240
+    min_saturation: Annotated[float, Meta(ge=0.1, le=1)] = 0.45
 
 
 class Camera(Table, frozen=True):
-    port: str | None = None
+    driver: str = "pixy2"  # or "pi", or a class of the user's own, as "module:Class"
+    port: str | None = None  # the Pixy2's; without it there is no Pixy2
+    baud: Annotated[int, Meta(ge=1200, le=2_000_000)] = 115200
     fov_deg: Annotated[float, Meta(gt=0, le=360)] = 60.0
+    ahead: Annotated[float, Meta(ge=-1, le=1)] = 0.0  # from the robot's centre to the lens
     movers: tuple[str, ...] = ()  # labels known to be worn by things that move
+    colours: Annotated[tuple[Colour, ...], Meta(max_length=32)] = ()
+
+    def __post_init__(self) -> None:
+        for key in ("label", "signature"):
+            values = [getattr(colour, key) for colour in self.colours if getattr(colour, key) is not None]
+            if len(set(values)) < len(values):
+                raise ValueError(f"two colours have the same `{key}`")
 
 
 class Battery(Table, frozen=True):
     """Thresholds in volts."""
 
-    warn: float
-    low: float  # refuses errands and goes home
-    empty: float  # stops
+    warn: Volts
+    low: Volts  # refuses errands and goes home
+    empty: Volts  # stops
+    divider: Annotated[float, Meta(ge=1, le=100)] = (
+        4.3  # battery volts for each volt at the pin: 33k over 10k
+    )
+
+    def __post_init__(self) -> None:
+        if not self.warn >= self.low >= self.empty:
+            raise ValueError("the thresholds must fall in the order `warn`, `low`, `empty`")

@@ -1,7 +1,7 @@
 """What the runtime needs of a base and a camera. Only `run` may wait; the control loop calls the rest."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from msgspec import Struct
 
@@ -29,6 +29,7 @@ class Device(Protocol):
         """Keeps the device connected until cancelled, then leaves it at rest."""
 
 
+@runtime_checkable
 class Base(Device, Protocol):
     def sense(self, now: float) -> BaseState:
         """`now` is `time.monotonic()`."""
@@ -37,6 +38,7 @@ class Base(Device, Protocol):
         """Called every tick. The base must stop by itself when the calls do."""
 
 
+@runtime_checkable
 class BlobCamera(Device, Protocol):
     def blobs(self, now: float) -> Sequence[Blob] | None:
         """The newest frame, once; None when there has been none since the last call."""

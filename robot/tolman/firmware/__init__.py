@@ -1,0 +1,1 @@
+"""MicroPython for the sonar and motor board. `frames`, `commands` and `settings` also run under CPython."""

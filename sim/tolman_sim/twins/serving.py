@@ -1,0 +1,87 @@
+"""Plays each robot's boards while the simulation runs in real time."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable, Mapping
+from pathlib import Path
+from typing import Protocol
+
+from tolman.config.robot import Robot
+from tolman.drivers.board import BAUD
+from tolman_sim.body import SimulatedBody
+from tolman_sim.simulation import Simulation
+from tolman_sim.twins.board import BoardTwin, Panel
+from tolman_sim.twins.lines import Line, open_line
+from tolman_sim.twins.pixy2 import Pixy2Twin
+
+LONGEST_STEP = 0.04  # when catching up, so that the dead-man still acts in time
+
+
+class BoardPlayer(Protocol):
+    period: float
+
+    def step(self, seconds: float) -> None:
+        """The simulation has just advanced by `seconds`."""
+
+    def close(self) -> None: ...
+
+
+BoardMaker = Callable[[SimulatedBody, Line, Panel], BoardPlayer]
+
+
+class Twins(Panel):
+    """One robot's boards. `board` and `camera` are their lines; `player` is what answers on the first."""
+
+    def __init__(
+        self, body: SimulatedBody, robot: Robot, board: Line, camera: Line, make: BoardMaker
+    ) -> None:
+        super().__init__(battery=robot.battery.warn * 1.1 if robot.battery else None)
+        self.board, self.camera = board, camera
+        self.pixy2 = Pixy2Twin(body, camera, robot.camera)
+        self.player = make(body, board, self)
+
+
+@contextlib.asynccontextmanager
+async def serve_twins(
+    simulation: Simulation,
+    robots: Mapping[SimulatedBody, Robot],
+    folder: Path,
+    *,
+    board: BoardMaker = BoardTwin,
+    board_at: str | None = None,
+    camera_at: str | None = None,
+) -> AsyncIterator[list[Twins]]:
+    """The lines are ptys, linked as `NAME-board` and `NAME-camera` in the folder.
+
+    For one robot, `board_at` and `camera_at` may name a serial adapter or tcp://HOST:PORT instead.
+    """
+    with contextlib.ExitStack() as stack:
+        served = []
+        for body, robot in robots.items():
+            body.read()  # the first reading may compile, which must not count as time passing
+            board_line = open_line(board_at or folder / f"{robot.name}-board", BAUD)
+            stack.callback(board_line.unplug)
+            camera_line = open_line(camera_at or folder / f"{robot.name}-camera", robot.camera.baud)
+            stack.callback(camera_line.unplug)
+            served.append(Twins(body, robot, board_line, camera_line, board))
+            stack.callback(served[-1].player.close)
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                playing = tasks.create_task(_play(simulation, served))
+                yield served
+                playing.cancel()
+        except BaseExceptionGroup as group:
+            raise group.exceptions[0] from None
+
+
+async def _play(simulation: Simulation, served: list[Twins]) -> None:
+    clock = asyncio.get_running_loop().time
+    period = min(twins.player.period for twins in served)
+    origin = clock() - simulation.t
+    while True:
+        await asyncio.sleep(origin + simulation.t + period - clock())
+        seconds = max(period, min(clock() - origin - simulation.t, LONGEST_STEP))
+        simulation.advance(seconds)
+        for twins in served:
+            twins.player.step(seconds)
+            twins.pixy2.step()
