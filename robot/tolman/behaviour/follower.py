@@ -15,6 +15,7 @@ from tolman.config.robot import Robot
 from tolman.signals import STILL, Twist
 
 ON_GOAL = 0.02  # metres
+NEAR_ENOUGH = 0.12  # to a goal that is up against something
 REPLAN_EVERY = 0.25  # seconds
 WAIT_SHORT_BY = 0.15  # metres before an obstacle with no way round, which leaves room for whoever moves it
 LOOK_ROUND_AFTER = 1.0  # seconds at a standstill
@@ -49,9 +50,10 @@ class Follower:
             self._got_on()
         self.blocked |= motion.t - self._gaining_since > self._patience
         to_end = abs(complex(stretch.line.points[-1]) - motion.position)
-        if stretch.ends and to_end < ON_GOAL and stretch.left < 2 * ON_GOAL:
-            self._got_on()
-            return STILL
+        if stretch.ends and max(stretch.left, to_end) < 1.3 * self._lookahead:
+            twist = self._finish(stretch, obstacles - motion.position)
+            if twist is not None:
+                return twist
 
         self._plan(stretch, obstacles)
         line, along = stretch.line, stretch.along
@@ -74,6 +76,19 @@ class Follower:
             if free < 0.01 or abs(offset) < ON_GOAL:
                 return self._look_round(offset)
         self._stopped_since = None
+        return self._steering.towards(offset, speed, stretch.heading)
+
+    def _finish(self, stretch: Stretch, obstacles: Points) -> Twist | None:
+        """The last straight run, if it is clear. A goal may lie nearer to a wall than a detour would go."""
+        offset = complex(stretch.line.points[-1]) - self._motion.position
+        free = free_run(obstacles, unit(offset), self._planner.tight) - standoff(self._body)
+        if abs(offset) < ON_GOAL or (free < ON_GOAL and abs(offset) < NEAR_ENOUGH):
+            self._got_on()
+            return STILL
+        if free < abs(offset) - NEAR_ENOUGH + ON_GOAL:
+            return None
+        self._detour = self._stopped_since = None
+        speed = min(self._body.max_speed, self._speed_to_stop_in(abs(offset)))
         return self._steering.towards(offset, speed, stretch.heading)
 
     def _got_on(self) -> None:
