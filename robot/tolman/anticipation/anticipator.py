@@ -79,7 +79,7 @@ class Anticipator:
 
     def steer(self, situation: Situation) -> tuple[float, float]:
         """The velocity to command now, in the situation's frame."""
-        scene = Scene.of(situation)
+        scene = Scene.of(situation, self.body.period)
         if situation.t < self._t:
             self.reset()
         if not 0 < situation.t - self._t < 3 * self.body.period:

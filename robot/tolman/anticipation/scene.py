@@ -46,9 +46,10 @@ class Scene:
     margin: Floats  # the room to keep beyond that now
     drift: Floats  # and how much more in the end
     walls: Points  # (walls, 2)
+    period: float  # a command holds this long, so a moving target cannot be met sooner
 
     @classmethod
-    def of(cls, situation: Situation) -> "Scene":
+    def of(cls, situation: Situation, period: float = 0.0) -> "Scene":
         discs, walls = _checked(situation)
         origin = complex(discs[0, 0], discs[0, 3])
         courses = (discs[:, :3] + 1j * discs[:, 3:6] - (origin, 0, 0)) @ predictor().T
@@ -69,6 +70,7 @@ class Scene:
             margin=LEAST_MARGIN * length + SIGMAS * np.hypot(sigmas, discs[0, 7]),
             drift=(DRIFT_OF_ANY + DRIFT_BY_SPEED * haste) * length,
             walls=walls.view(np.complex128) - origin,
+            period=period,
         )
 
     @property
@@ -115,8 +117,10 @@ class Scene:
         before = last[0] - 1, last[1]
         share = np.clip(lacking[before] / np.maximum(lacking[before] - lacking[last], 1e-12), 0, 1)
         run = runs[before] + share * (runs[last] - runs[before])
-        offset = along(self.target, times + run / self.speed) - points
-        return points + offset * (run / (np.abs(offset) + 1e-12)), times + run / self.speed
+        meetings = np.maximum(times + run / self.speed, self.period)
+        offset = along(self.target, meetings) - points
+        run = (np.abs(offset) - inside).clip(0, self.speed * (meetings - times))
+        return points + offset * (run / (np.abs(offset) + 1e-12)), meetings
 
     def straight_run(self) -> tuple[complex, float]:
         """Where and when the robot would reach the target if nothing were in the way."""

@@ -1,0 +1,1 @@
+"""Scenes of moving discs, and a referee that judges an `Anticipator` in them."""
