@@ -16,24 +16,22 @@ from tolman_sim.trials.outcome import Outcome, draw
 
 
 def describe(name: str, seed: int, trial: Trial) -> str:
-    outcome = trial.outcome
-    contacts = [f"{contact.what} at {contact.t:.1f} s" for contact in trial.drive.body.contacts]
-    contacts += ["while taught"] * trial.lesson.contacts
+    touches = "".join(f" [{contact.what} at {contact.t:.1f} s]" for contact in trial.drive.body.contacts)
     return (
-        f"{name} {seed} ({trial.variant}): {'FALSE ARRIVAL' if outcome.false_arrival else outcome.mode},"
-        f" {outcome.error:.2f} m off, after {outcome.metres:.1f} of {trial.lesson.course.line.length:.1f} m"
-        f" and {outcome.seconds:.0f} s; contacts: {', '.join(contacts) or 'none'}. {outcome.reason}"
+        f"{name} {seed} ({trial.variant}, {trial.lesson.course.line.length:.0f} m): {trial.outcome}{touches}"
     )
 
 
 def summarise(name: str, outcomes: list[Outcome], cpu_seconds: float) -> str:
     errors = [outcome.error for outcome in outcomes if outcome.arrived] or [np.nan]
+    untouched = sum(outcome.untouched_arrival for outcome in outcomes)
+    speed = sum(outcome.metres for outcome in outcomes) / sum(outcome.seconds for outcome in outcomes)
     return (
-        f"== {name}: {sum(outcome.untouched_arrival for outcome in outcomes)}/{len(outcomes)} arrive untouched,"
+        f"== {name}: {untouched}/{len(outcomes)} arrive untouched,"
         f" {sum(outcome.false_arrival for outcome in outcomes)} false,"
         f" {sum(outcome.contacts > 0 for outcome in outcomes)} with contact;"
         f" error median {np.median(errors):.2f}, p95 {np.percentile(errors, 95):.2f} m;"
-        f" {sum(o.metres for o in outcomes) / sum(o.seconds for o in outcomes):.2f} m/s; {cpu_seconds:.1f} CPU s"
+        f" {speed:.2f} m/s; {cpu_seconds:.1f} CPU s"
     )
 
 
@@ -41,8 +39,9 @@ def trace(drive: Drive) -> None:
     if len(drive.poses) % 10 == 0:
         (x, y, heading), status = drive.body.pose, drive.pilot.status
         print(
-            f"{drive.simulation.t:6.1f} s at {x:6.2f} {y:6.2f} {heading:5.2f}  v {drive.sent.vx:5.2f} w {drive.sent.wz:5.2f}"
-            f"  {status.mode} {status.route}:{status.event} {status.confidence:.2f} {status.reason}"
+            f"{drive.simulation.t:6.1f} s at {x:6.2f} {y:6.2f} {heading:5.2f}",
+            f" v {drive.sent.vx:5.2f} w {drive.sent.wz:5.2f}",
+            f" {status.mode} {status.route}:{status.event} {status.confidence:.2f} {status.reason}",
         )
 
 

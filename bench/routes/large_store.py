@@ -1,4 +1,4 @@
-"""A robot that knows hundreds of rooms is switched on in one of them, and driven until it says where it is."""
+"""A robot that knows hundreds of rooms is switched on in one, and driven until it says where it is."""
 
 import math
 from functools import cache
@@ -6,11 +6,11 @@ from itertools import count
 from random import Random
 
 import numpy as np
-from tolman.pilot import Pilot
-from tolman.snapshot import Snapshot
 
 from bench.routes.scenes import BOTH_DRIVES
 from tolman.geometry import Pose
+from tolman.pilot import Pilot
+from tolman.snapshot import Snapshot
 from tolman_sim.paths import Line
 from tolman_sim.simulation import Simulation
 from tolman_sim.teachers import Teacher

@@ -17,7 +17,7 @@ AT_REST = (0.0, 0.0, 0.0)
 class Drivetrain:
     def __init__(self, robot: Robot, hardware: Hardware, random: Random) -> None:
         self._body, self._hardware, self._random = robot.body, hardware, random
-        self.track = robot.wheels.track or 2 * robot.body.radius
+        self.track = robot.wheels.track_on(robot.body.radius)
         self._dead_band = max(hardware.dead_band, robot.body.min_speed)
         self._pending: deque[tuple[float, Speeds]] = deque()
         self._wanted: Speeds = AT_REST

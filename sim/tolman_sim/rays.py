@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tolman.arrays import Floats, Ints
-from tolman_sim.compiled import compiled
+from tolman_host.compiled import compiled
 
 BUCKET = 1.0  # m
 RAY_SPACING = math.radians(5)  # at most, across a cone

@@ -11,6 +11,13 @@ from tolman_sim.paths import Line
 
 LOOK_AHEAD = 0.35  # m
 CLOSE_ENOUGH = 0.06  # m from the end
+TURN_GAIN = 2.2  # rad/s for each radian off course
+
+
+def turn_towards(bearing: float, speed: float, max_turn: float, slowest: float = 0.0) -> Twist:
+    """Slows in a bend, and takes a sharp one on the spot."""
+    turn = max(-max_turn, min(TURN_GAIN * bearing, max_turn))
+    return Twist(max(speed * math.cos(bearing) ** 2, slowest) if abs(bearing) < 0.9 else 0.0, 0.0, turn)
 
 
 class Teacher:
@@ -20,6 +27,7 @@ class Teacher:
         self._body, self._line, self._limits = body, line, body.robot.body
         self._held_heading = body.pose.heading if slide else None
         self.progress = 0.0  # m along the line to the point aimed at
+        self.bearing = 0.0  # of that point
         self.done = False
 
     def drive(self) -> Twist:
@@ -35,15 +43,14 @@ class Teacher:
 
     def _steer(self, aim: Point) -> Twist:
         (x, y, heading), limits = self._body.pose, self._limits
-        bearing = wrap(math.atan2(aim[1] - y, aim[0] - x) - heading)
+        bearing = self.bearing = wrap(math.atan2(aim[1] - y, aim[0] - x) - heading)
         # A person pushes the stick until the robot moves, so never into the dead band.
         slowest = 1.3 * max(limits.min_speed, self._body.hardware.dead_band)
         speed = min(limits.max_speed, max(0.05 + math.dist(aim, (x, y)), slowest))
         if self._held_heading is not None:
             turn = wrap(self._held_heading - heading)
             return Twist(speed * math.cos(bearing), speed * math.sin(bearing), turn)
-        turn = max(-limits.max_turn, min(2.2 * bearing, limits.max_turn))
-        return Twist(max(speed * math.cos(bearing) ** 2, slowest) if abs(bearing) < 0.9 else 0.0, 0.0, turn)
+        return turn_towards(bearing, speed, limits.max_turn, slowest)
 
 
 class ClumsyTeacher(Teacher):

@@ -19,6 +19,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     "Run": {
         "run": ("tolman.cli.run:run", "Run the robot."),
         "host": ("tolman_host.commands:host", "Run the broker, the planner and the dashboard."),
+        "overhead": ("tolman_host.overhead.commands:app", "Track robots and movers with a camera above."),
         "pair": ("tolman_host.commands:pair", "Let a robot or person onto this host, or revoke it."),
     },
     "Command a running robot": {
@@ -37,6 +38,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Routes and data": {
         "routes list": ("tolman.cli.routes:list_", "List the routes in a data folder."),
+        "routes plot": ("tolman_sim.route_plot:plot", "Draw routes, with their places."),
         "routes import": ("tolman.cli.routes:import_", "Store a logged drive or an exported route."),
         "routes export": ("tolman.cli.routes:export", "Write a route to a file, for another robot."),
         "routes rename": ("tolman.cli.routes:rename", "Give a route another name."),
@@ -46,6 +48,8 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "memory reset": ("tolman.cli.memory:reset", "Forget the dodges that it has learned."),
     },
     "Study": {
+        "sim": ("tolman_sim.scenes.command:sim", "Try a robot in a scene, or play its boards."),
+        "experiment t-maze": ("tolman_sim.experiments.t_maze.command:t_maze", "Reproduce Endo and Arkin."),
         "localize": ("tolman.cli.localize:localize", "Localize one logged drive along another."),
         "replay": ("tolman.cli.replay:replay", "Replay a recording, or export or plot it."),
     },

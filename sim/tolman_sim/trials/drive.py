@@ -13,9 +13,8 @@ from tolman_sim.body import SimulatedBody
 from tolman_sim.teachers import Teacher
 
 if TYPE_CHECKING:
-    from tolman.pilot import Pilot
-
     from tolman.anticipation.situation import Situation
+    from tolman.pilot import Pilot
 
 TICK = 0.1  # s
 TEACHER_PATIENCE = 40.0  # s without getting any further

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
 
-from tolman.pilot import Pilot
+import numpy as np
 
 from tolman.arrays import Floats
 from tolman.episodic.route import Route
 from tolman.geometry import Pose
+from tolman.pilot import Pilot
 from tolman.status import Point
 from tolman_sim.paths import Line
 from tolman_sim.rigs import Rig
@@ -17,7 +18,7 @@ from tolman_sim.simulation import Simulation
 from tolman_sim.teachers import ClumsyTeacher, Teacher
 from tolman_sim.trials.drive import Drive, Observer
 from tolman_sim.walkers import Follower
-from tolman_sim.world import World
+from tolman_sim.world import Marker, World
 from tolman_sim.worlds.course import Course
 
 BETWEEN_DRIVES = 10.0  # s without readings, after which a robot knows that it may have been carried
@@ -59,6 +60,10 @@ class Lesson:
     @property
     def points(self) -> dict[str, Point]:
         return {name: (pose.x, pose.y) for name, pose in self.places.items()}
+
+    def nearest_taught(self, marker: Marker) -> Point:
+        x, y = min(np.vstack(self.tracks).tolist(), key=lambda point: math.dist(point, (marker.x, marker.y)))
+        return x, y
 
     def teach(self, drive: Drive, name: str, teacher: Teacher, ends: tuple[str | None, str | None]) -> None:
         """Teaches one route, and names the places at its ends."""

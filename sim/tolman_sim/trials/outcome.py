@@ -28,6 +28,13 @@ class Outcome(Struct, frozen=True):
     def untouched_arrival(self) -> bool:
         return self.arrived and not self.contacts
 
+    def __str__(self) -> str:
+        verdict = "FALSE ARRIVAL" if self.false_arrival else "FELL" if self.fell else self.mode
+        return (
+            f"{verdict}, {self.error:.2f} m from the goal, after {self.metres:.1f} m and {self.seconds:.0f} s;"
+            f" contacts: {self.contacts} its own, {self.contacts_by_others} by others. {self.reason}"
+        ).strip()
+
 
 def judge(drive: Drive, goal: Point, lesson: Lesson) -> Outcome:
     body, status = drive.body, drive.pilot.status

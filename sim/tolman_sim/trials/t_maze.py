@@ -1,9 +1,7 @@
-"""Endo and Arkin's protocol: a training drive down each arm, the object seen on one, and no hint of the start."""
+"""Endo and Arkin's protocol: a drive down each arm, the object seen on one, and no hint of the start."""
 
-import math
 from random import Random
 
-import numpy as np
 from msgspec.structs import replace
 
 from tolman.status import Point
@@ -45,6 +43,4 @@ def seek_object(lesson: Lesson, random: Random, observer: Observer | None = None
     drive = switch_on(world, lesson.rig, set_down(START, random), random, lesson.routes, observer)
     drive.pilot.go(OBJECT)
     drive.until_it_ends(TIME_LIMIT)
-    target = (world.markers[0].x, world.markers[0].y)
-    x, y = min(np.vstack(lesson.tracks).tolist(), key=lambda point: math.dist(point, target))
-    return drive, (x, y)
+    return drive, lesson.nearest_taught(world.markers[0])

@@ -10,8 +10,8 @@ import numpy as np
 from tolman.arrays import Bools, Floats, Ints
 from tolman.errors import InputError
 from tolman.status import Point
+from tolman_host.compiled import compiled
 from tolman_sim import rays
-from tolman_sim.compiled import compiled
 from tolman_sim.paths import Line
 from tolman_sim.world import Chair, World, outline
 

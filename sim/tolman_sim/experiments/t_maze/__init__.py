@@ -1,0 +1,1 @@
+"""Endo and Arkin's experiment, with their method as they print it."""

@@ -1,0 +1,24 @@
+"""`tolman experiment t-maze`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+
+def t_maze(
+    *,
+    trials: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=10_000))] = 64,
+    seed: int = 100_000,
+    output: Path = Path("t-maze"),
+) -> None:
+    """Endo and Arkin's T-maze: Explore alone, their method as printed, and Tolman's default.
+
+    Args:
+        trials: For each method; the paper ran 64.
+        seed: Of the first trial.
+        output: A folder for the table and the plots.
+    """
+    from tolman_sim.experiments.t_maze.report import run_experiment
+
+    run_experiment(range(seed, seed + trials), output)

@@ -1,0 +1,73 @@
+"""Runs the experiment, prints its tables and writes its plots."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from tolman.arrays import Floats
+from tolman.cli.progress import with_progress
+from tolman.errors import InputError
+from tolman.store.files import write_atomically
+from tolman_sim.experiments.t_maze import plots
+from tolman_sim.experiments.t_maze.corridor import CHOOSERS, EVENT_COUNTS, localizing_errors
+from tolman_sim.experiments.t_maze.methods import DEFAULT, METHODS, PRINTED, Run
+from tolman_sim.pictures import save
+
+
+def run_experiment(seeds: range, folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
+    results = {
+        name: [method(seed) for seed in with_progress(seeds, name, len(seeds))]
+        for name, method in METHODS.items()
+    }
+    errors = np.array([localizing_errors(seed) for seed in with_progress(seeds, "Corridor", len(seeds))])
+    tables = f"{_turns_table(results)}\n\n{_events_table(errors)}\n"
+    print(tables)
+    write_atomically(folder / "tables.md", tables.encode())
+    figures = {
+        "turns.png": plots.plot_turns(results),
+        "prediction-error.png": plots.plot_prediction_error(seeds[0]),
+        "posterior.png": plots.plot_posteriors({name: results[name][0] for name in (PRINTED, DEFAULT)}),
+        "events.png": plots.plot_event_choice(errors),
+    }
+    for name, figure in figures.items():
+        save(figure, folder / name)
+    print(f"Wrote tables.md, {', '.join(figures)} in {folder}")
+
+
+def _turns_table(results: Mapping[str, Sequence[Run]]) -> str:
+    rows = [["Method", "Trials", "Correct turns", "95% interval", "Reached no end", "Touched", "Mean time"]]
+    for name, runs in results.items():
+        percent, low, high = plots.correct_turns(runs)
+        unfinished, touched = sum(run.correct is None for run in runs), sum(run.touched for run in runs)
+        seconds = fmean(run.seconds for run in runs)
+        rows.append(
+            [
+                name,
+                f"{len(runs)}",
+                f"{percent:.0f}%",
+                f"{low:.0f} to {high:.0f}%",
+                f"{unfinished}",
+                f"{touched}",
+                f"{seconds:.0f} s",
+            ]
+        )
+    return _markdown(rows)
+
+
+def _events_table(errors: Floats) -> str:
+    rows = [["Mean error in the corridor", *(f"{count} events" for count in EVENT_COUNTS)]]
+    for name, means in zip(CHOOSERS, errors.mean(axis=0), strict=True):
+        rows.append([name, *(f"{mean:.2f} m" for mean in means)])
+    return _markdown(rows)
+
+
+def _markdown(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

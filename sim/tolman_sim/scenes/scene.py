@@ -1,0 +1,153 @@
+"""A scene that is ready to run: built in, made from a map, or read from a scene file."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec.structs import asdict
+
+from tolman.config.load import load_robot, load_toml
+from tolman.config.robot import Robot
+from tolman.errors import InputError
+from tolman.geometry import Pose
+from tolman.status import Point
+from tolman_sim.hardware import Hardware
+from tolman_sim.paths import Line
+from tolman_sim.rigs import RIGS, Rig
+from tolman_sim.scenes.file import ErrandTable, PersonTable, SceneFile
+from tolman_sim.simulation import Simulation
+from tolman_sim.walkers import Person
+from tolman_sim.world import World
+from tolman_sim.worlds.course import Course
+from tolman_sim.worlds.floor_plan import FloorPlan
+from tolman_sim.worlds.mazes import maze
+from tolman_sim.worlds.rooms import room
+from tolman_sim.worlds.t_maze import t_maze, t_maze_line
+
+BUILT_IN = {
+    "t-maze": lambda random: Course(t_maze("left"), (t_maze_line("left"),)),
+    "maze": lambda random: maze(random, junctions=4),
+    "room": room,
+    "doorway": lambda random: room(random, doorway=True),
+}
+MAP_ROUTE = 50.0  # m
+ELBOW_ROOM = 0.15  # m beyond the robot's radius that a teacher needs
+MAX_WALL_LENGTH = 50_000.0  # m in all
+MAX_TEACHING = 5_000.0  # m in all
+
+
+class Leg(NamedTuple):
+    start: str
+    end: str
+    line: Line
+    clumsy: bool = False
+
+
+@dataclass(frozen=True)
+class Scene:
+    world: World
+    rig: Rig
+    legs: Sequence[Leg]  # to teach
+    errand: ErrandTable = ErrandTable()
+    people: Sequence[PersonTable] = ()
+
+    @property
+    def start(self) -> Pose:
+        """Where the first route starts."""
+        return self.legs[0].line.pose_at(0)
+
+    def populate(self, simulation: Simulation) -> None:
+        """Adds the people and obstacles that were not there for the teaching."""
+        for person in self.people:
+            simulation.add_mover(Person(**asdict(person) | {"start": simulation.t + person.start}))
+        for obstacle in self.errand.obstacles:
+            simulation.drop(obstacle.x, obstacle.y, obstacle.radius)
+
+
+def load_scene(name: str, seed: int = 0, robot: Robot | None = None, rig: str | None = None) -> Scene:
+    """`name` is a built-in scene, a map's YAML file or a scene file. `robot` and `rig` overrule its own."""
+    random, path = Random(seed), Path(name)
+    if name in BUILT_IN:
+        course = BUILT_IN[name](random)
+    elif path.suffix.lower() in (".yaml", ".yml"):
+        from tolman_sim.worlds.ros_map import load_map
+
+        course = load_map(path).course(random, [MAP_ROUTE])
+    elif path.suffix or path.exists():
+        return _read_scene(path, robot, rig)
+    else:
+        raise InputError(
+            f"there is no scene {name!r}; give a .toml or .yaml file, or one of {', '.join(BUILT_IN)}"
+        )
+    own = RIGS[rig or "cheap"]
+    return Scene(course.world, Rig(robot or own.robot, own.hardware), [Leg("start", "goal", course.line)])
+
+
+def _read_scene(path: Path, robot: Robot | None, rig: str | None) -> Scene:
+    file = load_toml(path, SceneFile)
+    own = RIGS[rig or file.rig]
+    robot = robot or (load_robot(path.parent / file.robot) if file.robot else own.robot)
+    try:
+        hardware = msgspec.convert(asdict(own.hardware) | file.hardware, Hardware)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: [hardware]: {error}") from None
+    try:
+        world = _build_world(file, path.parent)
+        _check_names(file)
+        return Scene(world, Rig(robot, hardware), _plan_legs(file, world, robot), file.errand, file.people)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _build_world(file: SceneFile, folder: Path) -> World:
+    walls = [(*start, *end) for corners in file.walls for start, end in pairwise(corners)]
+    if sum(math.dist(wall[:2], wall[2:]) for wall in walls) > MAX_WALL_LENGTH:
+        raise InputError(f"there are over {MAX_WALL_LENGTH:,.0f} m of `walls`; are they in metres?")
+    if file.map:
+        from tolman_sim.worlds.ros_map import load_map
+
+        walls += load_map(folder / file.map).world.walls
+    return World(walls, [*file.boxes, *file.chairs, *file.posts], file.markers, file.stairs)
+
+
+def _check_names(file: SceneFile) -> None:
+    taught = {place for route in file.routes for place in (route.start, route.end)}
+    if unknown := taught - set(file.places):
+        raise InputError(f"a route names {min(unknown)!r}, which is not in [places]")
+    if file.errand.start not in {None, *taught}:
+        raise InputError(f"`errand.start` is {file.errand.start!r}, but no route starts or ends there")
+    if unknown := set(file.errand.go) - taught - {marker.label for marker in file.markers}:
+        raise InputError(f"`errand.go` names {min(unknown)!r}, which is neither a route's end nor a marker")
+
+
+def _plan_legs(file: SceneFile, world: World, robot: Robot) -> list[Leg]:
+    stops = [[file.places[route.start], *route.via, file.places[route.end]] for route in file.routes]
+    if sum(Line(points).length for points in stops) > MAX_TEACHING:
+        raise InputError(f"the routes are over {MAX_TEACHING:,.0f} m long in all; are they in metres?")
+    plan = FloorPlan(world, robot.body.radius + ELBOW_ROOM, [point for points in stops for point in points])
+    legs = []
+    for route, points in zip(file.routes, stops, strict=True):
+        line = Line(np.vstack([_way(plan, start, end).points for start, end in pairwise(points)]))
+        if line.length < 0.5:
+            raise InputError(
+                f"the route from {route.start!r} to {route.end!r} goes nowhere; add `via` points"
+            )
+        legs.append(Leg(route.start, route.end, line, route.teacher == "clumsy"))
+    return legs
+
+
+def _way(plan: FloorPlan, start: Point, end: Point) -> Line:
+    for point in (start, end):
+        if not plan.fits(point):
+            raise InputError(
+                f"the point {list(point)} is too near something solid, or stairs; it needs {plan.room:.2f} m"
+            )
+    if (line := plan.way(start, end)) is None:
+        raise InputError(f"there is no way {2 * plan.room:.2f} m wide from {list(start)} to {list(end)}")
+    return line
