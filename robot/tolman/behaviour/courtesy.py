@@ -16,6 +16,8 @@ from tolman.signals import Mover
 
 WALKING = 1.2  # m/s, assumed of whatever has not been watched for long enough to know better
 STANDING = 0.25  # m/s, assumed of what seems to stand still but was not there when the route was taught
+BESIDE = 0.07  # m/s, with somebody at the rim
+MARGIN = 0.08  # metres
 NUDGE = 0.03  # m/s; closing this slowly harms nobody, and lets the robot edge past a new box
 SETTLED_AFTER = 2.0  # seconds without moving
 
@@ -34,13 +36,16 @@ class Courtesy:
             towards = unit(offset)
             doubt = min(0.6, track.sigma(track.seen) / max(abs(offset), 0.1))
             share = math.cos(max(0.0, abs(cmath.phase(towards / direction)) - doubt))
+            settled = track.seen - max(track.born, track.moved) > SETTLED_AFTER
+            gap = abs(offset) - body.radius - PERSON_RADIUS
+            if not settled and track.hits > 1 and dot(towards, direction) > -0.6:
+                allowed = min(allowed, BESIDE + 0.35 * max(gap, 0.0))  # they may yet step in front
             if share < 0.1:
                 continue
-            settled = track.seen - max(track.born, track.moved) > SETTLED_AFTER
             approach = -dot(track.velocity, towards) + (0 if settled else 1.5 * track.speed_sigma(towards))
             approach = min(max(approach, STANDING), WALKING)
-            gap = abs(offset) - body.radius - PERSON_RADIUS - approach * (motion.t - track.seen + lag)
-            speed = max(gap, 0.0) / (lag + approach / body.max_accel + 0.2)
+            gap -= approach * (motion.t - track.seen + lag) + (0 if settled else MARGIN)
+            speed = max(gap, 0.0) / (lag + 1.3 * approach / body.max_accel + 0.2)
             allowed = min(allowed, (speed + NUDGE * settled) / share)
         return allowed
 

@@ -14,7 +14,7 @@ from tolman.behaviour.motion import Motion
 from tolman.behaviour.plane import Points, nearest, unit
 from tolman.behaviour.steering import Steering
 from tolman.config.robot import Body
-from tolman.signals import Mover, Twist, Wall
+from tolman.signals import STILL, Mover, Twist, Wall
 
 FORESIGHT = np.linspace(0, 3.5, 29)  # seconds at which the robot on its line is compared with each mover
 CLEAR_FOR = 0.3  # seconds without a threat that end a dodge
@@ -71,6 +71,8 @@ class Dodger:
         velocity = complex(
             *anticipator.steer(Situation(motion.t, robot, body.max_speed, target, movers, walls))
         )
+        if not anticipator.safe and abs(velocity) < 0.15 * body.max_speed:
+            return STILL  # twisting about on the spot would only blur what the sensors know
         if body.drive == "differential" or not velocity:
             return anticipator.twist
         return self._steering.towards(velocity, abs(velocity), heading)

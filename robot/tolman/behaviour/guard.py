@@ -50,6 +50,10 @@ class Guard:
 
     def check(self, twist: Twist, courteous: float, override: bool) -> tuple[Twist, str | None]:
         """The twist to send in place of the one wanted, and the reason if that stops the robot."""
+        twist, why = self._limited(twist, courteous, override)
+        return self._wheels.drivable(self._wheels.braking_first(twist, self._motion.elapsed)), why
+
+    def _limited(self, twist: Twist, courteous: float, override: bool) -> tuple[Twist, str | None]:
         if not all(map(math.isfinite, (twist.vx, twist.vy, twist.wz))):
             return STILL, "The command is not a finite number."
         twist = self._wheels.within_limits(twist)
@@ -57,16 +61,16 @@ class Guard:
         if self._switch:
             return self._back_off(velocity)
         if not velocity:
-            return self._wheels.drivable(twist), None
+            return twist, None
 
         allowed, why = self._allowed_speed(twist, override)
         if courteous < allowed and allowed >= STANDSTILL:
             allowed, why = courteous, "Giving way to something that may be moving."
         if allowed < min(STANDSTILL, abs(velocity)):
-            return self._wheels.drivable(Twist(wz=twist.wz)), why
+            return Twist(wz=twist.wz), why
         self._last_direction = unit(velocity) * self._motion.facing
         velocity *= min(1.0, allowed / abs(velocity))
-        return self._wheels.drivable(Twist(velocity.real, velocity.imag, twist.wz)), None
+        return Twist(velocity.real, velocity.imag, twist.wz), None
 
     def _back_off(self, velocity: complex) -> tuple[Twist, str | None]:
         """With a switch closed, the only safe way is slowly back the way that the robot came."""
@@ -75,7 +79,7 @@ class Guard:
         velocity *= min(1.0, CREEP / abs(velocity))
         if self._allowed_speed(Twist(velocity.real, velocity.imag), override=False)[0] < abs(velocity):
             return STILL, self._switch
-        return self._wheels.drivable(Twist(velocity.real, velocity.imag)), None
+        return Twist(velocity.real, velocity.imag), None
 
     def _allowed_speed(self, twist: Twist, override: bool) -> tuple[float, str]:
         body, ring, motion = self._body, self._ring, self._motion

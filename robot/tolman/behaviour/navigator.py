@@ -49,7 +49,8 @@ class Navigator:
     def reset(self) -> None:
         """Forget the local frame and everything in it."""
         robot = self._robot
-        self._ring, self._motion = ring, motion = Ring(robot), Motion()
+        self._motion = motion = Motion()
+        self._ring = ring = Ring(robot, motion)
         self._surroundings = Surroundings(robot.body, ring, motion)
         self._tracker = Tracker(robot, ring, motion)
         self._overhead = Overhead(motion)
@@ -208,7 +209,7 @@ class Navigator:
         tracks = [
             track
             for track in self._tracker.tracks
-            if (self._tracker.is_mover(track) or (track.heard and self._by_itself))
+            if (self._tracker.is_mover(track) or (self._by_itself and track.suspect))
             and not self._overhead.covers(track.position)
         ]
         return min(

@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from tolman.arrays import Bools, Floats, Ints
+from tolman.behaviour.motion import Motion
 from tolman.behaviour.plane import Points
 from tolman.config.robot import Robot
 from tolman.geometry import wrap
@@ -20,7 +21,8 @@ SECTORS = 360
 
 
 class Ring:
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: Robot, motion: Motion) -> None:
+        self._motion = motion
         self.bearings = [wrap(bearing) for bearing in robot.sonar.bearings]
         self.directions: Points = np.exp(1j * np.array(self.bearings))
         self.half_cone = robot.sonar.cone / 2
@@ -37,6 +39,7 @@ class Ring:
         self.ranges: Floats = np.full(count, math.nan)  # nan = failed or stale, inf = no echo
         self.ages: Floats = np.zeros(count)
         self.fresh: Bools = np.zeros(count, bool)
+        self.closing: Bools = np.zeros(count, bool)  # fresh echoes that have come nearer, all by themselves
         self._heard: Floats = np.full(count, -math.inf)
 
     def hear(self, reading: Reading, fresh: Bools) -> None:
@@ -54,8 +57,10 @@ class Ring:
             timely = np.abs(ages) <= STALE_AFTER
             ranges[~timely] = math.nan
             self.ages = np.where(timely, np.abs(ages), STALE_AFTER)
-        self.ranges = ranges
         self.fresh = fresh & ~np.isnan(ranges)
+        self.closing = self.fresh & (ranges < 0.87 * self.ranges - 0.03 - 0.35 * abs(self._motion.velocity))
+        self.closing &= self.ranges < math.inf
+        self.ranges = ranges
 
     def facing(self, points: Points) -> Ints:
         """For each point in the robot's frame, the sensor that looks most nearly at it."""

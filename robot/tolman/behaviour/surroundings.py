@@ -21,6 +21,7 @@ SCANS = 10  # kept as evidence of empty space
 KEPT_FOR = 2.5  # metres of wear, after which dead reckoning has moved a point too far to be of use
 TIDY_EVERY = 0.5  # seconds
 MOST_POINTS = 600
+FIXED_AFTER = 0.8  # seconds
 
 # How much of a point one ping wears away. Silence counts for less, because echoes go missing.
 LONGER_ECHO = 0.5
@@ -41,7 +42,7 @@ class Surroundings:
         self.points: Points = NO_POINTS
         self._strength: Floats = np.empty(0)
         self._born: Floats = np.empty(0)  # the wear at that time
-        self._odd: Bools = np.empty(0, bool)
+        self._fixed_from: Floats = np.empty(0)  # when it has lasted long enough to be a fixture; inf if odd
         self._tidied = -math.inf
         self._unconfirmed: dict[int, tuple[float, float]] = {}  # by sensor: its echo, the heading then
 
@@ -89,7 +90,7 @@ class Surroundings:
 
     def forget_odd(self, centre: complex, radius: float) -> None:
         """Drop the points that a mover has left about a place."""
-        self._keep(~self._odd | (np.abs(self.points - centre) > radius))
+        self._keep((self._fixed_from < self._motion.t) | (np.abs(self.points - centre) > radius))
 
     def _drop_strays(self) -> None:
         """Forget an echo out of empty space when its sonar, still aimed the same way, does not hear it again."""
@@ -129,20 +130,25 @@ class Surroundings:
         pings += np.arange(0, self._weights.size, len(self.arcs))[:, None]
         emptiness = self._passed_through(points, pings).sum(axis=0).reshape(arcs.shape)
         kept = emptiness <= SEEN_EMPTY
-        for row in np.flatnonzero(~kept.any(axis=1)).tolist():
-            kept[row] = self._explain(int(sensors[row]), expected)
+        surprising = ~kept.any(axis=1)
+        for row in np.flatnonzero(surprising | self._ring.closing[sensors]).tolist():
+            likely = self._explain(int(sensors[row]), expected)
+            if surprising[row]:
+                kept[row] = likely
 
         count = np.count_nonzero(kept)
         self.points = np.concatenate([self.points, arcs[kept]])
         self._strength = np.concatenate([self._strength, np.ones(count)])
         self._born = np.concatenate([self._born, np.full(count, self._motion.wear)])
-        self._odd = np.concatenate([self._odd, self.odd[sensors[kept.nonzero()[0]]]])
+        fixed_from = np.where(self.odd[sensors[kept.nonzero()[0]]], math.inf, self._motion.t + FIXED_AFTER)
+        self._fixed_from = np.concatenate([self._fixed_from, fixed_from])
 
     def _explain(self, sensor: int, expected: Floats | None) -> Bools:
-        """Which points to keep of an echo from space that was all seen empty."""
+        """Mark a surprising echo as odd, unless a fixture accounts for it. Returns its likely points."""
         echo = self._ring.ranges[sensor]
         # Noise brings the echo of a known wall a little way into the room.
-        beside_known = nearest(self.arcs[sensor], self.points[~self._odd]) < 0.05 + 0.08 * echo
+        fixtures = self.points[self._fixed_from < self._motion.t]
+        beside_known = nearest(self.arcs[sensor], fixtures) < 0.05 + 0.08 * echo
         if beside_known.any():
             return beside_known
         if expected is None or not echo > 0.9 * expected[sensor] - 0.1:
@@ -155,11 +161,14 @@ class Surroundings:
         motion = self._motion
         self._tidied = motion.t
         cells = np.round(self.points.real / self._cell) * 1e7 + np.round(self.points.imag / self._cell)
-        newest = len(cells) - 1 - np.unique(cells[::-1], return_index=True)[1]
+        order = cells.argsort(kind="stable")
+        firsts = np.flatnonzero(np.diff(cells[order], prepend=math.inf))
+        newest = order[np.append(firsts, len(order))[1:] - 1]
+        self._fixed_from[newest] = self._fixed_from[order[firsts]]
         self._keep(np.sort(newest)[-(MOST_POINTS * 3 // 4) :])
         outside = np.abs(self.points - motion.position) > 0.8 * self._ring.radius
         self._keep(outside & (motion.wear - self._born < KEPT_FOR))
 
     def _keep(self, which: Bools | Ints) -> None:
         self.points, self._strength = self.points[which], self._strength[which]
-        self._born, self._odd = self._born[which], self._odd[which]
+        self._born, self._fixed_from = self._born[which], self._fixed_from[which]

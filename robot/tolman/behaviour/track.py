@@ -52,6 +52,11 @@ class Track:
         self._covariance[0, 1] = self._covariance[1, 0] = xy
         self._sightings = deque([sighting], maxlen=40)
 
+    @property
+    def suspect(self) -> bool:
+        """Whether it is worth slowing down for, even if it is not proven to move."""
+        return self.heard or (self.hits >= 4 and abs(self.velocity) > 0.45)
+
     def at(self, t: float) -> complex:
         return self.position + self.velocity * (t - self.seen)
 

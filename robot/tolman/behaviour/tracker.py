@@ -96,7 +96,7 @@ class Tracker:
                 motion.t, position, ray, along, across, self._drift(blob.distance), blob.label
             )
             rivals = [track for track in self.tracks if track.label in (blob.label, None)]
-            self._assign(sighting, rivals, may_start=True)
+            self._assign(sighting, rivals, GATE, may_start=True)
 
     def _hear(self, odd: Bools, intruding: Bools) -> None:
         ring, motion = self._ring, self._motion
@@ -107,11 +107,11 @@ class Tracker:
             depth, t = echo + PERSON_RADIUS, motion.t - age
             within = []
             for track in self.tracks:
-                offset = (track.at(t) - origin) * ray.conjugate()
+                offset = (track.at(t) - origin) * ray.conjugate() or 1e-9
                 off_axis = abs(cmath.phase(offset))
                 if off_axis < ring.half_cone and abs(offset) < min(depth - 0.35, SONAR_WATCH):
                     track.misses += track.heard and track.seen < t
-                elif off_axis < ring.half_cone + 0.5 and self.is_mover(track):
+                elif off_axis < ring.half_cone + 0.25 / abs(offset) and self.is_mover(track):
                     within.append(track)
             if echo > SONAR_WATCH or not (odd[sensor] or within):
                 continue
@@ -120,15 +120,18 @@ class Tracker:
             # The echo of a wall slides along it, as fast as the robot goes.
             drift = self._drift(depth) + (0.0 if intruding[sensor] else abs(motion.velocity))
             sighting = Sighting(t, position, ray, 0.04 + 0.04 * echo, across, drift)
-            owner = self._assign(sighting, self.tracks if odd[sensor] else within, may_start=odd[sensor])
+            if odd[sensor]:
+                owner = self._assign(sighting, self.tracks, GATE, may_start=True)
+            else:  # more likely a wall, which must not drag a mover's track away
+                owner = self._assign(sighting, within, GATE / 4, may_start=False)
             self.moving_echoes[sensor] = owner is not None and self.is_mover(owner)
 
-    def _assign(self, sighting: Sighting, tracks: list[Track], may_start: bool) -> Track | None:
+    def _assign(self, sighting: Sighting, tracks: list[Track], gate: float, may_start: bool) -> Track | None:
         # A young track's gate is wide, so it would otherwise steal the sightings of an old one.
         fits = [
             (surprise + 3 * (track.hits < 3), index)
             for index, track in enumerate(tracks)
-            if (surprise := track.surprise(sighting)) < GATE
+            if (surprise := track.surprise(sighting)) < gate
         ]
         if fits:
             track = tracks[min(fits)[1]]

@@ -17,6 +17,7 @@ class Wheels:
         self._body = body = robot.body
         self._half_track = (robot.wheels.track or 2 * body.radius) / 2
         self._slowest = min(body.min_speed * HEADROOM, body.max_speed)
+        self._rolling = 0.0  # the most speed that the body can have left
         self._owed = 0.5  # the share of a pulse that has been asked for and not yet given
 
     def within_limits(self, twist: Twist) -> Twist:
@@ -24,6 +25,14 @@ class Wheels:
         vy = twist.vy if body.drive == "holonomic" else 0.0
         shrink = body.max_speed / max(math.hypot(twist.vx, vy), body.max_speed)
         return Twist(twist.vx * shrink, vy * shrink, max(-body.max_turn, min(body.max_turn, twist.wz)))
+
+    def braking_first(self, twist: Twist, elapsed: float) -> Twist:
+        """Hold back a turn until the robot has slowed: a wheel cannot brake and speed up at once."""
+        speed, step = math.hypot(twist.vx, twist.vy), self._body.max_accel * elapsed
+        rolling, self._rolling = self._rolling, max(speed, self._rolling - step)
+        if rolling - speed <= max(step, 0.05):
+            return twist
+        return Twist(twist.vx, twist.vy, twist.wz * speed / rolling)
 
     def drivable(self, twist: Twist) -> Twist:
         """A twist that the wheels will obey. Over a few ticks it never travels faster than the one asked for."""
