@@ -1,10 +1,8 @@
 """`tolman run`."""
 
-import asyncio
 import contextlib
 import logging
 import queue
-import signal
 import sys
 from collections.abc import Iterator
 from logging.handlers import QueueHandler, QueueListener
@@ -12,6 +10,7 @@ from logging.handlers import QueueHandler, QueueListener
 from tolman.cli.main import plain
 from tolman.cli.options import Data, RobotFile
 from tolman.config.load import load_robot
+from tolman.runtime.ending import run_until_signalled
 
 LOG_BACKLOG = 1000
 SWITCH_INTERVAL = 0.0005  # how long the control loop may wait each time that another thread holds the GIL
@@ -22,16 +21,9 @@ def run(robot: RobotFile, /, *, data: Data) -> None:
     description = load_robot(robot)
     from tolman.runtime.service import serve
 
-    async def until_signalled() -> None:
-        serving = asyncio.create_task(serve(description, data))
-        for each in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(each, serving.cancel)
-        with contextlib.suppress(asyncio.CancelledError):
-            await serving
-
     sys.setswitchinterval(SWITCH_INTERVAL)
     with _logging_aside():
-        asyncio.run(until_signalled())
+        run_until_signalled(serve(description, data))
 
 
 class _Backlog(QueueHandler):

@@ -46,7 +46,7 @@ class RemoteRobot:
         self.report: Report | None = None
         self.live: Live | None = None
         self.network: Network | None = None
-        self._connection = connection
+        self.connection = connection
         self.driver_id = secrets.token_hex(4)
         self._heard = -float("inf")
         self._offsets: deque[float] = deque(maxlen=15)  # its clock minus ours, less the link's delay
@@ -102,7 +102,7 @@ class RemoteRobot:
         if report := await self.until(lambda: self.report if self.online else None, SILENCE):
             return report
         raise JobError(
-            self._connection.fault or f"{self.name} is not answering; is `tolman run` going on it?"
+            self.connection.fault or f"{self.name} is not answering; is `tolman run` going on it?"
         )
 
     async def send(self, order: RemoteOrder, timeout: float = RESULT_TIMEOUT) -> Result:
@@ -115,7 +115,7 @@ class RemoteRobot:
                 async with asyncio.timeout(timeout):
                     while True:
                         if isinstance(order, STOPS) or stops_sent == self._stops_sent:  # never chase a stop
-                            self._connection.publish(topics.ORDER, self.name, request)
+                            self.connection.publish(topics.ORDER, self.name, request)
                         if result := await self.until(lambda: self._awaited[request.id], RESEND_PERIOD):
                             return result
         finally:
@@ -176,14 +176,14 @@ class RemoteRobot:
         """Moves the robot for 0.3 s, so call it ten times a second. `Twist()` lets go."""
         if self.report and self.online:
             stamp = (driver or self.driver_id, self.report.boot, self.now() + HOLD)
-            self._connection.publish(
+            self.connection.publish(
                 topics.DRIVE, self.name, Drive(*stamp, twist.vx, twist.vy, twist.wz, override)
             )
 
     def show(self, tracks: Tracks) -> None:
         """Tells the robot what an outside tracker sees."""
         if self.report and self.online:
-            self._connection.publish(topics.TRACKS, self.name, Sighting(self.report.boot, self.now(), tracks))
+            self.connection.publish(topics.TRACKS, self.name, Sighting(self.report.boot, self.now(), tracks))
 
     async def go(self, goal: str, *, explore: bool = False) -> Report:
         return await self.outcome(await self.order(orders.Go(goal, explore)))

@@ -58,7 +58,7 @@ class Desk:
         try:
             request = topics.ORDER.decode(incoming.payload)
             if self._admission.repeats(request):
-                log.debug("order %r came again, and is not carried out again", request.id)
+                log.info("order %r came again, and is not carried out again", request.id)
                 if result := self._admission.result_of(request):
                     self._reply(result)
                 return
