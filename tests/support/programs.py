@@ -4,20 +4,29 @@ import os
 import shlex
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
+from typing import NoReturn
 
 import pytest
 
 BUILD = Path(__file__).parents[2] / "build"
 FOLDERS = [str(BUILD / "micropython" / "bin"), *os.get_exec_path(), "/usr/sbin"]
+OPENSSH = BUILD / "openssh"
 
 APT_PACKAGES = {
     "chromium": "chromium",
+    "dbus-daemon": "dbus",
+    "dh_numpy3": "python3-numpy",
     "faketime": "faketime",
     "micropython": "micropython",
     "mosquitto": "mosquitto",
     "mosquitto_pub": "mosquitto-clients",
     "mosquitto_sub": "mosquitto-clients",
+    "qemu-aarch64": "qemu-user",
+    "ssh": "openssh-client",
+    "sudo": "sudo",
+    "systemd-analyze": "systemd",
 }
 # Debian 12 has no MicroPython, and before 1.27 its Unix port has no raw REPL for mpremote to talk to.
 CONDA_PACKAGES = {"micropython": "micropython>=1.27"}
@@ -28,7 +37,10 @@ def need(program: str) -> str:
     if path := _find(program):
         return path
     command = _conda_command(program) if program in CONDA_PACKAGES else ["sudo", *_apt_command(program)]
-    message = f"{program} is not installed: {shlex.join(command)}"
+    cannot_run(f"{program} is not installed: {shlex.join(command)}")
+
+
+def cannot_run(message: str) -> NoReturn:
     if os.environ.get("CI"):
         pytest.fail(message, pytrace=False)
     pytest.skip(message, allow_module_level=True)
@@ -47,6 +59,17 @@ def install_missing() -> None:
     for program in missing:
         if not _find(program):
             print(f"Could not install {program}, so the tests that need it will not run.")
+    if not OPENSSH.exists() and shutil.which("apt-get"):
+        _unpack_sshd()
+
+
+def _unpack_sshd() -> None:
+    """Installing the server would have it listen on this machine's network."""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["apt-get", "download", "-qq", "openssh-server", "libwrap0"], cwd=folder)
+        for package in Path(folder).glob("*.deb"):
+            OPENSSH.mkdir(parents=True, exist_ok=True)
+            subprocess.run(["dpkg-deb", "--extract", package, OPENSSH])
 
 
 def _find(program: str) -> str | None:

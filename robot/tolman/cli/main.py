@@ -9,6 +9,8 @@ from typing import Any
 from tolman.errors import InputError, JobError
 
 INSTALL_HOST = 'pip install ".[host]"'
+BORROWING = ("doctor", "calibrate", "flash", "bench")  # these can take a deployed robot's service's place
+ON_HELP = "With `--on USER@HOST`, this runs on a deployed robot, using that robot's description and data."
 
 # Section, then name (one word or two): where it lives (a function or a cyclopts App) and what it does.
 COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
@@ -16,6 +18,15 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "demo": ("tolman_sim.demo.command:demo", "Watch the whole system run in simulation."),
     },
     "Set up a robot": {},
+    "Deploy": {
+        "deploy": ("tolman_deploy.deploy:deploy", "Install or upgrade a robot over ssh."),
+        "rollback": ("tolman_deploy.upkeep:rollback", "Put it back on its previous release."),
+        "logs": ("tolman_deploy.upkeep:logs", "Show its log."),
+        "uninstall": ("tolman_deploy.upkeep:uninstall", "Remove Tolman from it, keeping its data."),
+        "backup": ("tolman.cli.backup:backup", "Save all that it has learned in one file."),
+        "restore": ("tolman.cli.backup:restore", "Put such a file back."),
+        "bench": ("tolman.cli.bench:bench", "Measure loop time, recall time and memory."),
+    },
     "Run": {
         "run": ("tolman.cli.run:run", "Run the robot."),
         "host": ("tolman_host.commands:host", "Run the broker, the planner and the dashboard."),
@@ -99,12 +110,16 @@ def _run(arguments: list[str]) -> int:
     if name is None:
         print(_help(arguments, list(homes)))
         return 0
+    rest = arguments[len(name.split()) :]
+    if name in BORROWING and "--help" not in rest and any(word.partition("=")[0] == "--on" for word in rest):
+        return int(load("tolman_deploy.on_robot:borrow_ports")(name, rest))
     from cyclopts import App, CycloptsError
 
     app = load(homes[name])
     if not isinstance(app, App):
         app = App(name=f"tolman {name}", default_command=app, version_flags=())
-    rest = arguments[len(name.split()) :]
+    if name in BORROWING:
+        app.help_epilogue = ON_HELP
     try:
         status = app(rest, exit_on_error=False, print_error=False, result_action="return_value")
     except CycloptsError as error:

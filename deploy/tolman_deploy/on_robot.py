@@ -1,0 +1,43 @@
+"""`--on USER@HOST`: a command that runs on a deployed robot, with that robot's description and data."""
+
+import argparse
+from pathlib import Path
+
+from tolman.backup.archive import read_archive
+from tolman.backup.create import make_folder
+from tolman.errors import InputError
+from tolman.store.files import write_atomically
+from tolman_deploy.machine import reach
+from tolman_deploy.target import layout
+
+
+def borrow_ports(command: str, arguments: list[str]) -> int:
+    """The other arguments go to the robot as they are, since its release may differ from this one."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--on", nargs="?")
+    known, options = parser.parse_known_args(arguments)
+    if not known.on:
+        raise InputError("--on needs USER@HOST")
+    for option in options:
+        if option.endswith(".toml") or option.partition("=")[0] in ("--data", "--robot"):
+            raise InputError(f"with --on, the robot's own robot.toml and data are used; leave out {option}")
+    with reach(known.on) as machine:
+        return machine.do(command, *options)
+
+
+def fetch_backup(target: str, archive: Path) -> int:
+    make_folder(archive.parent)
+    with reach(target) as machine, machine.uploaded({layout.ARCHIVE: b""}) as folder:
+        if status := machine.run_installer(folder, "backup"):
+            return status
+        content = machine.login.output("cat", folder / layout.ARCHIVE)
+    write_atomically(archive, content)
+    print(f"Saved {read_archive(archive)} from {target} to {archive}")
+    return 0
+
+
+def send_backup(target: str, archive: Path, keep_calibration: bool) -> int:
+    read_archive(archive)  # a bad one is refused before the robot is stopped
+    options = ["--keep-calibration"] if keep_calibration else []
+    with reach(target) as machine:
+        return machine.do("restore", *options, sending={layout.ARCHIVE: archive.read_bytes()})

@@ -1,0 +1,145 @@
+"""The backup archive: a zip file of a manifest, each route, the memory and the calibration.
+
+The parts are in their own versioned formats, not the database's, so an archive outlives a change of schema.
+"""
+
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from tolman.anticipation.memory import Memory
+from tolman.backup.zipped import zip_of
+from tolman.drivers import calibration as calibrations
+from tolman.drivers.calibration import Calibration
+from tolman.episodic.route import Route
+from tolman.errors import InputError
+
+T = TypeVar("T")
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+MEMORY = "memory.bin"
+MAX_BYTES = 256 * 2**20  # packed or unpacked
+MAX_ROUTES = 20_000
+
+# All that zipfile and msgspec raise for a file that is not as it should be
+ZIP_FAULTS = (
+    zipfile.BadZipFile,
+    msgspec.DecodeError,
+    zlib.error,
+    EOFError,
+    KeyError,
+    RuntimeError,
+    ValueError,
+    OSError,
+)
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+class Manifest(_Versioned):
+    routes: int
+    memory: bool
+    calibration: bool
+
+
+@dataclass(frozen=True)
+class Contents:
+    routes: list[Route]
+    memory: Memory | None  # None: it had learned nothing beyond the starter memory
+    calibration: Calibration | None
+
+    @property
+    def blank(self) -> bool:
+        return not self.routes and self.memory is None and self.calibration is None
+
+    def __str__(self) -> str:
+        places = {place for route in self.routes for place in route.places}
+        counts = [_count(len(self.routes), "route"), _count(len(places), "place")]
+        memory = "the starter memory" if self.memory is None else f"a memory of {len(self.memory)}"
+        return f"{', '.join(counts)}, {memory} and {'a' if self.calibration else 'no'} calibration"
+
+    def to_bytes(self) -> bytes:
+        manifest = Manifest(FORMAT, len(self.routes), self.memory is not None, self.calibration is not None)
+        members = {_route_file(number): route.to_bytes() for number, route in enumerate(self.routes)}
+        members[MANIFEST] = msgspec.json.encode(manifest)
+        if self.memory is not None:
+            members[MEMORY] = self.memory.to_bytes()
+        if self.calibration is not None:
+            members[calibrations.FILE_NAME] = msgspec.json.encode(self.calibration)
+        if sum(map(len, members.values())) > MAX_BYTES or len(self.routes) > MAX_ROUTES:
+            raise _too_large()
+        return zip_of(members)
+
+
+def read_archive(path: Path) -> Contents:
+    """Checks every part. Raises InputError unless all of it can be used."""
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file")
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise _too_large()
+        with zipfile.ZipFile(path) as archive:
+            return _unpack(archive)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except PermissionError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except ZIP_FAULTS as error:
+        raise InputError(f"{path} is damaged, or is not a Tolman backup: {error}") from None
+
+
+def require_free(path: Path, replace: bool) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name the file to write, such as {path / 'backup.zip'}")
+    if path.exists() and not replace:
+        raise InputError(f"{path} exists; choose another name, or add --replace")
+
+
+def _unpack(archive: zipfile.ZipFile) -> Contents:
+    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+        raise _too_large()
+    manifest = _decode(_member(archive, MANIFEST), Manifest, FORMAT)
+    if manifest.routes > MAX_ROUTES:
+        raise _too_large()
+    routes = [Route.from_bytes(_member(archive, _route_file(number))) for number in range(manifest.routes)]
+    if len({route.name for route in routes}) < len(routes):
+        raise InputError("two of its routes have the same name")
+    memory = Memory.from_bytes(_member(archive, MEMORY)) if manifest.memory else None
+    calibration = None
+    if manifest.calibration:
+        calibration = _decode(_member(archive, calibrations.FILE_NAME), Calibration, calibrations.FORMAT)
+    return Contents(routes, memory, calibration)
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Unpacks no more than the size that was declared, and checks the checksum."""
+    member = archive.getinfo(name)
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile(f"{name} is packed in an unknown way")
+    with archive.open(member) as file:
+        return file.read(member.file_size + 1)
+
+
+def _decode(content: bytes, kind: type[T], newest: int) -> T:
+    if (found := msgspec.json.decode(content, type=_Versioned).format) > newest:
+        raise InputError(f"it is from a newer Tolman (format {found}; this one reads {newest}), so upgrade")
+    return msgspec.json.decode(content, type=kind)
+
+
+def _route_file(number: int) -> str:
+    return f"routes/{number}.route"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _too_large() -> InputError:
+    return InputError(f"a backup holds at most {MAX_BYTES // 2**20} MB and {MAX_ROUTES:,} routes")

@@ -1,0 +1,1 @@
+"""Fixed work for `tolman bench`, which needs no simulator and no hardware."""
