@@ -75,7 +75,8 @@ class Window:
         simulation = self._simulation
         for post in simulation.dropped:
             if math.hypot(post.x - spot.x, post.y - spot.y) < post.radius + ELBOW_ROOM:
-                return simulation.pick_up(post)
+                simulation.pick_up(post)
+                return
         if len(simulation.dropped) >= MAX_DROPPED:
             raise InputError(f"{MAX_DROPPED} obstacles are down already: click one to pick it up")
         self._check_free(spot, OBSTACLE_RADIUS, simulation.bodies)

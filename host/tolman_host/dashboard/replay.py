@@ -1,0 +1,124 @@
+"""Plays a recording into the dashboard."""
+
+import asyncio
+import bisect
+import contextlib
+import time
+from collections.abc import Iterator
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from tolman.errors import InputError
+from tolman.link.messages import Live, Network, Report
+from tolman.orders import Learn
+from tolman.recording.playback import views
+from tolman.recording.reader import Recording
+from tolman_host.dashboard.browser import open_page
+from tolman_host.dashboard.feed import HOST, Feed
+from tolman_host.dashboard.layout import lay_out
+from tolman_host.dashboard.pictures import picture_plan, summarise
+from tolman_host.dashboard.protocol import Cue, Job, Steer
+from tolman_host.dashboard.server import serve
+from tolman_host.processes import run_until_signalled
+
+PERIOD = 0.05
+READ_SLICE = 0.02  # seconds of reading ahead between turns for the pages
+
+
+class Playhead(Struct, frozen=True):
+    position: float
+    length: float  # grows while the recording is being read
+    speed: float
+
+
+class Frame(NamedTuple):
+    position: float
+    shown: dict[str, msgspec.Raw]  # by kind; what has not changed is shared with the frame before
+
+
+class ReplayDesk:
+    def __init__(self, path: Path) -> None:
+        self.feed = Feed()
+        self._robot = Recording(path).snapshot.robot.name
+        self._unread = _frames(path)
+        self._frames: list[Frame] = []
+        self._posted: dict[str, msgspec.Raw] = {}
+        self._position, self._speed = 0.0, 1.0
+
+    async def run(self) -> None:
+        then = time.monotonic()
+        while True:
+            reading = self._read_ahead()
+            if not self._frames:
+                raise InputError("the recording ends before its first tick")
+            now, length = time.monotonic(), self._frames[-1].position
+            self._position, then = min(self._position + self._speed * (now - then), length), now
+            if self._position == length and not reading:
+                self._speed = 0.0
+            self._post(Playhead(self._position, length, self._speed))
+            await asyncio.sleep(0.001 if reading else PERIOD)
+
+    def watching(self, robot: str) -> AbstractAsyncContextManager[None]:
+        return contextlib.nullcontext()
+
+    def steer(self, steer: Steer, driver: str) -> None:
+        """Nothing moves in a replay."""
+
+    async def do(self, job: Job) -> None:
+        if not isinstance(job, Cue):
+            raise InputError("this is a replay, so there is no robot to command")
+        self._position, self._speed = job.position, job.speed
+
+    def _read_ahead(self) -> bool:
+        """Whether there may be more."""
+        until = time.monotonic() + READ_SLICE
+        for frame in self._unread:
+            self._frames.append(frame)
+            if time.monotonic() > until:
+                return True
+        return False
+
+    def _post(self, playhead: Playhead) -> None:
+        self.feed.post(HOST, "replay", playhead)
+        index = bisect.bisect_right(self._frames, playhead.position, key=lambda frame: frame.position) - 1
+        shown = self._frames[index].shown
+        for kind, value in shown.items():
+            if value is not self._posted.get(kind):
+                self.feed.post(self._robot, kind, value)
+        self._posted = shown
+
+
+def _frames(path: Path) -> Iterator[Frame]:
+    def encoded(value: object) -> msgspec.Raw:
+        return msgspec.Raw(msgspec.json.encode(value))
+
+    shown = {"plan": encoded(None)}
+    network, start = None, None
+    for view in views(path):
+        match view:
+            case Network():
+                network = view
+                shown["sheet"] = encoded(lay_out(view))
+            case Report():
+                shown["summary"] = encoded(summarise(True, view, network))
+            case Learn():
+                shown["plan"] = encoded(picture_plan(view.question, view.answer))
+            case Live():
+                start = view.t if start is None else start
+                yield Frame(view.t - start, shown | {"live": encoded(view)})
+
+
+def show(path: Path) -> None:
+    """Serves the replay until Ctrl-C."""
+
+    async def play(desk: ReplayDesk) -> None:
+        async with serve(desk) as link:
+            print(f"Replay: {link}\nCtrl-C stops.", flush=True)
+            open_page(link)
+            await desk.run()
+
+    run_until_signalled(play(ReplayDesk(path)))

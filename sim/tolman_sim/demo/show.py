@@ -1,0 +1,70 @@
+"""The demo from start to end: which parts run during which act."""
+
+import asyncio
+import contextlib
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from tolman.config.broker import Broker
+from tolman_host.brokers.embedded import embedded_broker
+from tolman_host.dashboard.browser import open_page
+from tolman_host.dashboard.server import dashboard
+from tolman_host.planner.service import planner_service
+from tolman_host.processes import background
+from tolman_sim.demo import scene
+from tolman_sim.demo.stage import set_stage
+from tolman_sim.demo.story import BREATH, Story, Verdict
+
+
+class _Planner:
+    """Warms up while the route is being taught, and can be stopped before the parts that started after it."""
+
+    def __init__(self) -> None:
+        self.warm, self._dismissed, self._gone = asyncio.Event(), asyncio.Event(), asyncio.Event()
+
+    async def run(self, broker: Broker) -> None:
+        async with planner_service(broker, solvers=1):
+            self.warm.set()
+            await self._dismissed.wait()
+        self._gone.set()
+
+    async def stop(self) -> None:
+        self._dismissed.set()
+        await self._gone.wait()
+
+
+async def put_on_show(
+    tell: Callable[[str], None], conclude: Callable[[Verdict], None], *, headless: bool, stay: bool, seed: int
+) -> None:
+    async with contextlib.AsyncExitStack() as parts:
+        folder = Path(parts.enter_context(tempfile.TemporaryDirectory(prefix="tolman-demo-")))
+        broker = await parts.enter_async_context(embedded_broker())
+        if not headless:
+            link = await parts.enter_async_context(dashboard(broker))
+            tell(f"Watch it live: {link}")
+            open_page(link)
+        tell("Starting the simulated boards, the robot's runtime and the planner...")
+        planner = _Planner()
+        await parts.enter_async_context(background(planner.run(broker)))
+        story = Story(await parts.enter_async_context(set_stage(folder, broker, seed)), tell)
+
+        story.say(f"1 of 3: a teacher drives the robot once from the {scene.HOME} to the {scene.GOAL}.")
+        await story.teach()
+        await planner.warm.wait()
+        story.say("2 of 3: it repeats the route. It remembers no dodges yet, so it asks the host for plans.")
+        with_host = await story.repeat()
+        await planner.stop()
+        story.say("3 of 3: the planner is stopped. The robot dodges on what it has just learned.")
+        verdict = story.verdict(with_host, await story.repeat())
+        story.say(
+            f"{'Arrived both times' if verdict.arrived else 'Did not arrive both times'}, with "
+            f"{verdict.contacts or 'no'} contacts. "
+            + ("Your turn: Ctrl-C ends it." if stay else "To drive it yourself: tolman demo --stay")
+        )
+        conclude(verdict)
+        if stay:
+            async with planner_service(broker, solvers=1):
+                await asyncio.Future()
+        elif not headless:
+            await asyncio.sleep(BREATH)
