@@ -17,13 +17,13 @@ from tolman.link.messages import Live, Network, Report
 from tolman.orders import Learn
 from tolman.recording.playback import views
 from tolman.recording.reader import Recording
+from tolman.runtime.ending import run_until_signalled
 from tolman_host.dashboard.browser import open_page
 from tolman_host.dashboard.feed import HOST, Feed
 from tolman_host.dashboard.layout import lay_out
 from tolman_host.dashboard.pictures import picture_plan, summarise
 from tolman_host.dashboard.protocol import Cue, Job, Steer
 from tolman_host.dashboard.server import serve
-from tolman_host.processes import run_until_signalled
 
 PERIOD = 0.05
 READ_SLICE = 0.02  # seconds of reading ahead between turns for the pages

@@ -28,7 +28,7 @@ def demo(*, headless: Flag = False, json: Flag = False, stay: Flag = False, seed
     seed
         Of the simulator's noise.
     """
-    from tolman_host.processes import run_until_signalled
+    from tolman.runtime.ending import run_until_signalled
     from tolman_sim.demo.show import put_on_show
     from tolman_sim.demo.story import Verdict
 
