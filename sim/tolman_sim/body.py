@@ -137,11 +137,13 @@ class SimulatedBody:
         self._free_run -= stride
         if self._free_run > PARTED:
             return False
-        gap = self._free_run = self.simulation.clearance(pose.x, pose.y, self.radius + 1) - self.radius
+        simulation = self.simulation
+        gap = self._free_run = simulation.clearance(pose.x, pose.y, self.radius + 1) - self.radius
         if gap > PARTED:
             self._part("obstacle")
+        jumped = stride > self.radius and not simulation.world.in_sight(self.pose[:2], pose[:2])
         # It may always back out of something that it was put down in.
-        if gap > 0 or gap + self.radius >= self.simulation.clearance(self.x, self.y, self.radius):
+        if not jumped and (gap > 0 or gap + self.radius >= simulation.clearance(self.x, self.y, self.radius)):
             return False
         self._touch("obstacle", "obstacle", mine=True)
         self.look_afresh()

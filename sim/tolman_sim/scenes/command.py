@@ -90,13 +90,12 @@ def _play(scene: "Scene", seed: int, picture: Path | None, *, host: bool, json: 
 
 
 def _serve(scene: "Scene", seed: int, boards: Boards) -> int:
-    import asyncio
-
     from tolman.link.endpoint import operator_broker
+    from tolman_host.processes import run_until_signalled
     from tolman_sim.scenes.serve import serve_scene
 
     broker = operator_broker(boards.broker)
-    asyncio.run(
+    run_until_signalled(
         serve_scene(
             scene,
             seed,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from random import Random
@@ -54,7 +54,7 @@ class Scene:
     world: World
     rig: Rig
     legs: Sequence[Leg]  # to teach
-    errand: ErrandTable = ErrandTable()
+    errand: ErrandTable = field(default_factory=ErrandTable)
     people: Sequence[PersonTable] = ()
 
     @property

@@ -31,7 +31,7 @@ class Outcome(Struct, frozen=True):
     def __str__(self) -> str:
         verdict = "FALSE ARRIVAL" if self.false_arrival else "FELL" if self.fell else self.mode
         return (
-            f"{verdict}, {self.error:.2f} m from the goal, after {self.metres:.1f} m and {self.seconds:.0f} s;"
+            f"{verdict}, {self.error:.2f} m off, after {self.metres:.1f} m and {self.seconds:.0f} s;"
             f" contacts: {self.contacts} its own, {self.contacts_by_others} by others. {self.reason}"
         ).strip()
 

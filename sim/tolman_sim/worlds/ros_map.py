@@ -14,13 +14,14 @@ from msgspec import Meta, Struct
 from PIL import Image
 
 from tolman.arrays import Bools, Floats
+from tolman.config.load import read_text
 from tolman.errors import InputError
 from tolman.geometry import Pose
 from tolman_sim.world import Coordinate, World, outline
 from tolman_sim.worlds.course import Course
 from tolman_sim.worlds.floor_plan import ROOM, FloorPlan
 
-MAX_YAML_BYTES = 16_384
+MAX_YAML_BYTES = 2**14
 MAX_PIXELS = 16_000_000
 MAX_SIDE = 400.0  # m
 MAX_WALLS = 200_000
@@ -71,12 +72,14 @@ def load_map(path: Path) -> Building:
 
 
 def _read_description(path: Path) -> MapFile:
+    text = read_text(path, MAX_YAML_BYTES)
     try:
-        if path.stat().st_size > MAX_YAML_BYTES:
-            raise InputError(f"{path}: too large for a map's YAML file (over {MAX_YAML_BYTES:,} bytes)")
-        description = msgspec.convert(yaml.safe_load(path.read_bytes()), MapFile, strict=False)
-    except (OSError, yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
+        description = msgspec.convert(yaml.safe_load(text), MapFile, strict=False)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from None
+    keys = [key.value for key, _ in yaml.compose(text, yaml.SafeLoader).value]
+    if repeated := [key for key in keys if keys.count(key) > 1]:
+        raise InputError(f"{path}: `{repeated[0]}` is given twice")
     if description.free_thresh > description.occupied_thresh:
         raise InputError(f"{path}: `free_thresh` is above `occupied_thresh`")
     return description

@@ -35,6 +35,7 @@ class SearchX:
         self._pose, self._sent, self._direction = Pose(), STILL, 0.0
         self._recent: list[Moment] = []
         self._at: int | None = None
+        self._on_route = False
         self.posteriors: list[tuple[float, Floats]] = []  # the time and outcome of each update
 
     def _before_the_goal(self, episode: Sequence[Moment]) -> list[bool]:
@@ -46,10 +47,13 @@ class SearchX:
     def step(self, reading: Reading) -> Twist:
         navigator, body = self._navigator, self._robot.body
         self._pose = self._pose.moved(self._sent, TICK)
-        navigator.sense(reading, self._pose, np.ones(len(self._beams), bool), None)
         moment = self._perceiver.perceive(reading, body.max_speed, self._direction)
         self._localize(reading.t, moment)
-        if self._at is not None and self._leads_to_goal[self._at]:
+        was_on_route, self._on_route = self._on_route, self._at is not None and self._leads_to_goal[self._at]
+        if was_on_route and not self._on_route:
+            navigator.reset()  # Explore takes over from the present heading, not from its own last course
+        navigator.sense(reading, self._pose, np.ones(len(self._beams), bool), None)
+        if self._at is not None and self._on_route:
             speed, direction = self._events[self._at + 1].command(object_centric=self._object_centric)
             wish = cmath.rect(1, direction + moment.axis if self._object_centric else direction)
             self._direction = cmath.phase(wish + self._avoid(moment))

@@ -1,0 +1,106 @@
+"""The second paper's arena, crossed by the whole robot, with an overhead camera to show it the scene."""
+
+import math
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tolman import orders
+from tolman.config.robot import Body, Robot, Sonar
+from tolman.geometry import Pose
+from tolman.pilot import Pilot
+from tolman.status import Status
+from tolman_host import plan
+from tolman_host.overhead.tracker import OverheadTracker
+from tolman_sim.crowds.scenes import ARENA_SIDE, ARENA_SPEED, arena, chase
+from tolman_sim.hardware import PAPER
+from tolman_sim.overhead import OverheadCamera
+from tolman_sim.simulation import Simulation
+from tolman_sim.walkers import ScriptedMover
+from tolman_sim.world import World
+
+ROBOT = Robot(
+    name="puck",
+    body=Body("differential", radius=0.05, max_speed=ARENA_SPEED, max_turn=6.0, max_accel=2.0),
+    sonar=Sonar(tuple(22.5 * k for k in range(16)), cone_deg=22.5, max_range=2.0),
+)
+HARDWARE = replace(PAPER, camera_range=0.0, delay=0.1)
+MARKER = ("red", "blue")
+BALL, BALL_COLOUR, BALL_RADIUS = "ball", "green", 0.03
+BEYOND = 0.13  # m; the robot stops short of a solid target, so the ball lies this far past the scene's goal
+NEAR = 0.25  # m from the ball's centre, for an arrival to be true
+LEAD_IN = 0.5  # s for which the camera watches before the order is given
+ALLOWED = 8.0  # s
+FRAME, FRAMES_PER_TICK = 1 / 30, 3
+
+
+class Crossed(Struct, frozen=True):
+    crossed: bool  # arrived in time, inside the fence throughout, and touched by nothing
+    contacts: int  # whoever's fault
+    own_contacts: int
+    strayed: bool
+    seconds: float | None
+    reason: str
+
+
+class ArenaScene:
+    """The movers are timed to hit a robot that sets off at `LEAD_IN`. The fence is a line on the floor."""
+
+    def __init__(self, seed: int, *, moving_ball: bool = False) -> None:
+        scene = (chase if moving_ball else arena)(seed)
+        start, goal = complex(scene.robot.x, scene.robot.y), complex(scene.target.x, scene.target.y)
+        ahead = (goal - start) / abs(goal - start)
+        self.simulation = Simulation(World(), seed)
+        facing = math.atan2(ahead.imag, ahead.real)
+        self.body = self.simulation.add_robot(ROBOT, Pose(start.real, start.imag, facing), HARDWARE)
+        for place, velocity, radius in zip(scene.places[0], scene.velocities[0], scene.radii, strict=True):
+            self._roll(complex(place), complex(velocity), float(radius))
+        place = goal if moving_ball else goal + BEYOND * ahead
+        self.ball = self._roll(place, complex(scene.target.vx, scene.target.vy), BALL_RADIUS, BALL_COLOUR)
+        self.camera = OverheadCamera(self.simulation, (ARENA_SIDE, ARENA_SIDE), {ROBOT.name: MARKER}, seed)
+        self.strayed = False
+
+    def tracker(self) -> OverheadTracker:
+        return OverheadTracker(*self.camera.calibrate({BALL: BALL_COLOUR}))
+
+    def advance(self, seconds: float) -> None:
+        self.simulation.advance(seconds)
+        self.strayed |= not (0 < self.body.x < ARENA_SIDE and 0 < self.body.y < ARENA_SIDE)
+
+    def judge(self, status: Status) -> Crossed:
+        body, seconds = self.body, self.simulation.t - LEAD_IN
+        contacts = sum(contact.t > LEAD_IN for contact in body.contacts + body.contacts_by_others)
+        near = math.dist((body.x, body.y), (self.ball.x, self.ball.y)) <= NEAR
+        arrived = status.mode == "arrived" and near and seconds <= ALLOWED
+        crossed = arrived and not contacts and not self.strayed
+        reason = f"{status.mode}: {status.reason}"
+        return Crossed(
+            crossed, contacts, len(body.contacts), self.strayed, seconds if crossed else None, reason
+        )
+
+    def _roll(
+        self, place: complex, velocity: complex, radius: float, label: str | None = None
+    ) -> ScriptedMover:
+        first, last = place - velocity * LEAD_IN, place + (velocity or 1) * 2 * ALLOWED
+        path = [(first.real, first.imag), (last.real, last.imag)]
+        return self.simulation.add_mover(ScriptedMover(path, abs(velocity), radius, label))
+
+
+def cross_arena(seed: int, *, moving_ball: bool = False) -> Crossed:
+    """Each picture reaches the robot one frame late, and each plan one tick late."""
+    scene = ArenaScene(seed, moving_ball=moving_ball)
+    tracker, pilot, simulation = scene.tracker(), Pilot(ROBOT), scene.simulation
+    question, ordered = None, False
+    while pilot.status.mode != "arrived" and simulation.t < LEAD_IN + ALLOWED:
+        for _ in range(FRAMES_PER_TICK):
+            view = tracker.see(simulation.t, scene.camera.picture())
+            scene.advance(FRAME)
+        if not ordered and simulation.t > LEAD_IN - FRAME:
+            pilot.apply(orders.Chase(BALL))
+            ordered = True
+        tracks = view.tracks_for(ROBOT.name, FRAME) if ROBOT.name in view.poses else None
+        scene.body.command(pilot.step(replace(scene.body.read(), tracks=tracks)))
+        if question is not None:
+            pilot.learn(question, plan(question))
+        question = pilot.question
+    return scene.judge(pilot.status)
