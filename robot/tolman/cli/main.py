@@ -17,7 +17,12 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     "Start here": {
         "demo": ("tolman_sim.demo.command:demo", "Watch the whole system run in simulation."),
     },
-    "Set up a robot": {},
+    "Set up a robot": {
+        "init": ("tolman.setup.commands:init", "Write a robot.toml and draw its blind zones."),
+        "flash": ("tolman.setup.commands:flash", "Put the firmware on the Pico."),
+        "doctor": ("tolman.setup.commands:doctor", "Check each part and name the fixes."),
+        "calibrate": ("tolman.setup.commands:calibrate", "Measure the wheels, or learn a colour."),
+    },
     "Deploy": {
         "deploy": ("tolman_deploy.deploy:deploy", "Install or upgrade a robot over ssh."),
         "rollback": ("tolman_deploy.upkeep:rollback", "Put it back on its previous release."),

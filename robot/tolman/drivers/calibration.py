@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from tolman.config.hardware import Colour, Metres
 from tolman.config.robot import Robot
 from tolman.drivers.protocols import Base, BaseState
-from tolman.errors import InputError
+from tolman.errors import InputError, JobError
 from tolman.signals import Twist
 from tolman.store.files import write_atomically
 
@@ -84,7 +84,12 @@ def load_calibration(data: Path) -> Calibration:
 
 
 def save_calibration(data: Path, calibration: Calibration) -> None:
-    write_atomically(data / FILE_NAME, msgspec.json.format(msgspec.json.encode(calibration)) + b"\n")
+    content = msgspec.json.encode(calibration)
+    try:
+        msgspec.json.decode(content, type=Calibration)  # a file that will not load would ground the robot
+    except msgspec.ValidationError as error:
+        raise JobError(f"the measurements are not believable ({error}), so nothing was saved") from None
+    write_atomically(data / FILE_NAME, msgspec.json.format(content) + b"\n")
 
 
 class CalibratedBase:

@@ -17,7 +17,7 @@ from tolman.errors import JobError
 from tolman.signals import Blob
 
 SIZE = (320, 240)
-SENSOR_SIZE = (1640, 1232)  # a large mode keeps the whole field of view, which small ones crop
+SENSOR_SIZE = (1640, 1232)  # small sensor modes crop the field of view
 FRAME_RATE = 30
 STALE_SECONDS = 1.0
 CAPTURE_SECONDS = 2.0
@@ -25,7 +25,7 @@ RETRY_SECONDS = 2.0
 
 
 class PiCamera:
-    """A `BlobCamera`. Captures run in a daemon thread, so one that hangs holds up neither control nor exit."""
+    """A `BlobCamera`. Captures run in a daemon thread: one that hangs holds up neither control nor exit."""
 
     def __init__(self, camera: Camera, white_balance: tuple[float, float] | None = None) -> None:
         self.picture: Ints | None = None  # the latest, for calibration

@@ -1,0 +1,47 @@
+"""Where a ring of sonars cannot see."""
+
+import itertools
+
+import numpy as np
+
+from tolman.arrays import Bools, Floats
+from tolman.config.robot import Robot
+
+CHECKED_AT = 0.5  # metres from the rim
+ROWS = 21
+NOTABLE_WIDTH = 0.02
+
+
+def seen(robot: Robot, x: Floats, y: Floats) -> Bools:
+    """Whether each point, in the robot's frame, lies in some sonar's cone."""
+    bearings = np.array(robot.sonar.bearings)
+    along = x[..., None] * np.cos(bearings) + y[..., None] * np.sin(bearings) - robot.body.radius
+    across = y[..., None] * np.cos(bearings) - x[..., None] * np.sin(bearings)
+    inside = (np.abs(np.arctan2(across, along)) <= robot.sonar.cone / 2) & (along < robot.sonar.max_range)
+    return np.asarray(inside.any(axis=-1))
+
+
+def blind_arcs(robot: Robot) -> list[tuple[float, float]]:
+    """The bearing in degrees and the width in metres of each gap, half a metre out. Widest first."""
+    reach = robot.body.radius + min(CHECKED_AT, robot.sonar.max_range / 2)
+    angles = robot.sonar.bearings[0] + np.radians(np.arange(0, 360, 0.1))  # from inside a cone
+    covered = seen(robot, reach * np.cos(angles), reach * np.sin(angles))
+    arcs = []
+    for is_covered, run in itertools.groupby(zip(angles, covered, strict=True), key=lambda pair: pair[1]):
+        gap = [angle for angle, _ in run]
+        width = float(gap[-1] - gap[0]) * reach
+        if not is_covered and width >= NOTABLE_WIDTH:
+            arcs.append((float(np.degrees(np.mean(gap)) + 180) % 360 - 180, width))
+    return sorted(arcs, key=lambda arc: -round(arc[1], 2))
+
+
+def draw_ring(robot: Robot) -> str:
+    reach = robot.body.radius + 2 * CHECKED_AT
+    # Ahead is up. A character is about twice as tall as it is wide.
+    y, x = np.meshgrid(np.linspace(reach, -reach, 2 * ROWS - 1), np.linspace(reach, -reach, ROWS))
+    out = np.hypot(x, y)
+    cells = np.select([out <= robot.body.radius, out > reach, seen(robot, x, y)], ["O", " ", "."], "#")
+    lines = ["From above, facing up, to 1 m:  O robot   . seen   # blind"]
+    lines += ["".join(row).rstrip() for row in cells]
+    gaps = [f"{width * 100:.0f} cm at {round(bearing)}°" for bearing, width in blind_arcs(robot)]
+    return "\n".join([*lines, f"Gaps half a metre out: {', '.join(gaps) or 'none'}."])

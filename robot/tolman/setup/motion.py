@@ -1,0 +1,217 @@
+"""Measures how a base really moves, with nothing but its sonars, a clear floor and a wall."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from msgspec.structs import replace
+
+from tolman.config.robot import Robot
+from tolman.drivers.calibration import CalibratedBase, Motion, Motor
+from tolman.drivers.protocols import Base
+from tolman.errors import InputError, JobError
+from tolman.geometry import wrap
+from tolman.setup.board_checks import pressed_switch
+from tolman.setup.dialogue import Owner
+from tolman.setup.fitting import SETTLING, Run, speed_and_overrun, turn_rate
+from tolman.setup.trace import Trace, hold, listen, one_wheel
+from tolman.signals import STILL, Twist
+
+PACE = 0.3  # m/s; no test is faster
+TURNS = 1.5
+LONGEST_TURN = 40.0  # seconds
+TOO_NEAR = 0.08  # metres from the rim, as are all these ranges
+WALL_FROM, WALL_TO = 0.8, 1.5
+TURN_BACK_AT = 0.45
+BLIND_SECONDS = 0.9
+ROUND_TRIPS = 3
+CREEP = 0.15  # metres for each trial of a slow speed
+SLOWEST_TRIED = 0.03
+
+
+class MotionTrial:
+    """`base` has no calibration. Anything unexpected stops the wheels and raises JobError."""
+
+    def __init__(self, robot: Robot, base: Base, owner: Owner) -> None:
+        self._robot, self._base, self._owner = robot, base, owner
+        self._track = robot.wheels.track_on(robot.body.radius)
+        self._pace = min(PACE, robot.body.max_speed)
+        self._strongest = robot.wheels.top_speed if robot.board.pins else robot.body.max_speed
+        aside = [abs(wrap(bearing)) for bearing in robot.sonar.bearings]
+        self._front = int(np.argmin(aside))
+        if len(aside) < 4 or min(aside) > math.radians(20):
+            raise InputError("calibration needs four sonars or more, with one of them facing forward")
+        self._turned = self._counted_turn = 0.0
+
+    async def measure(self) -> Motion:
+        body = self._robot.body
+        await self._make_room()
+        if body.drive == "differential":
+            left, right = await self._motor("left"), await self._motor("right")
+        else:
+            rate = await self._turn(Twist(wz=(wanted := 0.8 * body.max_turn)), 0.0)
+            if not rate:
+                raise JobError("the sonars saw no turn; run `tolman doctor`")
+            left = right = Motor(rate / wanted)
+        # Turning gives each wheel's speed in tracks a second. The wall then gives the scale in metres.
+        draft = Motion(left, right, self._track, 0.0, body.max_speed, body.max_accel)
+        pace = min(self._pace, self._top_speed(draft))
+        runs, counted = await self._round_trips(CalibratedBase(self._base, self._robot, draft), pace)
+        speed, overrun = speed_and_overrun(runs)
+        scale = speed / pace
+        if not 0.4 < scale < 2.5:
+            raise JobError(
+                "turning and driving disagree; check `track` in robot.toml, and that the tyres grip"
+            )
+        motion = replace(
+            draft,
+            left=replace(left, gain=left.gain * scale),
+            right=replace(right, gain=right.gain * scale),
+            track=self._track * scale,
+            braking=speed**2 / max(2 * (overrun - speed * body.delay), speed**2 / body.max_accel),
+            odometry_speed=sum(abs(run.after - run.before) for run in runs) / counted if counted else 1.0,
+            odometry_turn=self._turned / self._counted_turn if self._counted_turn else 1.0,
+        )
+        slowest = await self._slowest(CalibratedBase(self._base, self._robot, motion), speed, runs[-1].after)
+        return replace(motion, min_speed=slowest, max_speed=self._top_speed(motion))
+
+    async def _make_room(self) -> None:
+        room = 2 * self._track + TOO_NEAR
+        question = (
+            f"The robot will turn on the spot. Is it on level floor, far from stairs, with {room:.1f} m "
+            "clear all round and a wall within 1.5 m?"
+        )
+        if await self._owner.ask(question, ("yes", "no")) == "no":
+            raise JobError("nothing was measured")
+        quiet = await listen(self._base, 3)
+        self._watch(quiet)
+        for sonar, bearing in enumerate(self._robot.sonar.bearings_deg):
+            if quiet.typical(sonar) < 0.9 * room:
+                raise JobError(
+                    f"the sonar at {bearing:g}° sees something within {room:.1f} m; make more room"
+                )
+
+    async def _motor(self, side: str) -> Motor:
+        """Pivots on the other wheel at two commands. The line through them gives the gain and dead band."""
+        self._owner.tell(f"Measuring the {side} motor...")
+        pivot_left = self._track / 2 if side == "right" else -self._track / 2
+
+        async def speed_at(command: float) -> float:
+            return await self._turn(one_wheel(side, command, self._track), pivot_left) * self._track
+
+        first = min(self._pace, self._robot.body.max_turn * self._track, 0.7 * self._strongest)
+        while not (speed := await speed_at(first)):
+            if (first := first * 1.4) > 0.75 * self._strongest:
+                raise JobError(f"the sonars saw no steady turn from the {side} wheel; run `tolman doctor`")
+        second = 0.65 * first
+        if speed < 0.7 * first or not (other := await speed_at(second)):
+            other = await speed_at(second := min(1.5 * first, self._strongest))
+        gain = (speed - other) / (first - second)
+        if not other or not 0.25 < gain < 4:
+            raise JobError(
+                f"the {side} wheel's speed does not follow its command; check `top_speed` in robot.toml"
+            )
+        return Motor(gain, first - speed / gain)
+
+    async def _turn(self, twist: Twist, pivot_left: float) -> float:
+        """The rate of turn that the twist gives, in its own direction."""
+        rate, wanted = abs(twist.wz), math.copysign(1, twist.wz)
+        for _ in range(2):  # again, for longer, if it turned much more slowly than asked
+            trace = await self._move(self._base, twist, min(SETTLING + TURNS * math.tau / rate, LONGEST_TURN))
+            coasting = await self._move(self._base, STILL, SETTLING)
+            rate = wanted * turn_rate(trace, self._robot, pivot_left, fastest=3 * abs(twist.wz))
+            if rate < 0:
+                raise JobError("the robot turns the wrong way, so something is reversed; run `tolman doctor`")
+            if not rate or rate * trace.seconds > math.tau:
+                break
+        self._turned += rate * trace.seconds
+        self._counted_turn += abs(trace.counted_turn + coasting.counted_turn)
+        return rate
+
+    async def _round_trips(self, base: Base, pace: float) -> tuple[list[Run], float]:
+        """Ends near the wall. Also returns the distance that the encoders counted."""
+        await self._owner.ask(
+            "Point the robot squarely at a bare, flat wall, its front 1 m away, and stand aside."
+        )
+        at, _ = await self._rest()
+        while not WALL_FROM <= at <= WALL_TO:
+            seen = f"is {at:.2f} m away" if math.isfinite(at) else "gives no echo"
+            await self._owner.ask(f"The wall {seen}. Point the robot squarely at it from 1 m.")
+            at, _ = await self._rest()
+        self._owner.tell("Measuring speed and braking...")
+        runs: list[Run] = []
+        counted = 0.0
+        for leg in range(2 * ROUND_TRIPS - 1):
+            if leg % 2:  # back over the floor that it has just crossed
+                trace = await self._move(base, Twist(-pace), runs[-1].seconds)
+            else:
+                trace = await self._move(base, Twist(pace), 2 * at / pace, self._near_wall)
+            after, coasted = await self._rest()
+            if not 0.15 < (after - at if leg % 2 else at - after) < WALL_TO:
+                raise JobError("the robot did not move along the line to the wall; run `tolman doctor`")
+            echoes = [
+                echo for echo in trace.echoes if echo.sonar == self._front and math.isfinite(echo.distance)
+            ]
+            t, _, ranges = np.array(echoes).reshape(-1, 3).T
+            runs.append(Run(at, after, trace.seconds, t, ranges))
+            at, counted = after, counted + abs(trace.counted + coasted)
+        if sum(np.count_nonzero(run.t > SETTLING) for run in runs) < 8:
+            raise JobError("the front sonar heard too few echoes; try again from further back")
+        return runs, counted
+
+    async def _slowest(self, base: Base, speed: float, at: float) -> float:
+        """Creeps to and fro ever more slowly, until a wheel no longer starts."""
+        self._owner.tell("Finding the slowest speed...")
+        floor = max(self._robot.body.min_speed, SLOWEST_TRIED)
+        direction = -1.0
+        while speed > floor:
+            slower = max(floor, min(0.75 * speed, PACE / 2))
+            await self._move(base, Twist(direction * slower), CREEP / slower)
+            before, (at, _) = at, await self._rest()
+            if not direction * (before - at) > 0.7 * CREEP:
+                break
+            speed, direction = slower, -direction
+        return speed
+
+    def _top_speed(self, motion: Motion) -> float:
+        """What the weaker wheel can hold, with a little in hand."""
+        if self._robot.board.pins is None:
+            return self._robot.body.max_speed
+        return 0.95 * min(
+            motor.gain * (self._strongest - motor.dead_band) for motor in (motion.left, motion.right)
+        )
+
+    async def _rest(self) -> tuple[float, float]:
+        """The range ahead once the robot has stopped, and what the encoders counted as it did."""
+        coasting = await self._move(self._base, STILL, SETTLING)
+        trace = await listen(self._base, 9)
+        heard = [distance for distance in trace.ranges(self._front) if math.isfinite(distance)]
+        return float(np.median(heard)) if len(heard) > 2 else math.inf, coasting.counted
+
+    def _near_wall(self, trace: Trace) -> bool:
+        heard = [echo for echo in trace.echoes if echo.sonar == self._front and echo.distance < math.inf]
+        if trace.seconds - (heard[-1].t if heard else 0.0) > BLIND_SECONDS:
+            raise JobError("the front sonar lost the wall; choose a hard, flat one and face it squarely")
+        return bool(heard) and heard[-1].distance < TURN_BACK_AT
+
+    async def _move(
+        self, base: Base, twist: Twist, seconds: float, until: Callable[[Trace], bool] | None = None
+    ) -> Trace:
+        def over(trace: Trace) -> bool:
+            self._watch(trace)
+            return until is not None and until(trace)
+
+        return await hold(base, twist, seconds, over)
+
+    def _watch(self, trace: Trace) -> None:
+        """Nothing else guards the robot here."""
+        if self._base.fault:
+            raise JobError(self._base.fault)
+        if switch := pressed_switch(trace.state):
+            raise JobError(f"stopped, since the {switch} was set off")
+        for sonar, bearing in enumerate(self._robot.sonar.bearings_deg):
+            latest = trace.ranges(sonar)[-2:]
+            if len(latest) == 2 and all(map(math.isnan, latest)):
+                raise JobError(f"the sonar at {bearing:g}° has failed; run `tolman doctor`")
+            if len(latest) == 2 and max(latest) < TOO_NEAR:
+                raise JobError(f"stopped, since something is close to the sonar at {bearing:g}°")

@@ -1,0 +1,78 @@
+"""Holds one command for a while and notes each echo. `doctor` and `calibrate` are built on it."""
+
+import asyncio
+import math
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tolman.drivers.protocols import Base, BaseState
+from tolman.signals import STILL, Twist
+
+TICK = 0.05
+SAME_ECHO = 0.001  # seconds
+
+
+class Echo(NamedTuple):
+    t: float  # since the command was first given
+    sonar: int
+    distance: float
+
+
+@dataclass
+class Trace:
+    state: BaseState  # the latest
+    seconds: float = 0.0
+    echoes: list[Echo] = field(default_factory=list)
+    counted: float = 0.0  # metres ahead, by the encoders
+    counted_turn: float = 0.0
+
+    def ranges(self, sonar: int) -> list[float]:
+        return [echo.distance for echo in self.echoes if echo.sonar == sonar]
+
+    def typical(self, sonar: int) -> float:
+        """The median range; nan for a sonar that mostly failed or said nothing."""
+        ranges = self.ranges(sonar)
+        working = [distance for distance in ranges if not math.isnan(distance)]
+        return statistics.median_low(working) if len(working) > len(ranges) / 2 else math.nan
+
+
+async def hold(
+    base: Base, twist: Twist, seconds: float, until: Callable[[Trace], bool] | None = None
+) -> Trace:
+    """Ends early when `until` says so, and always with the wheels stopped."""
+    clock = asyncio.get_running_loop().time
+    start = clock()
+    trace = Trace(base.sense(start))
+    heard = [0.0] * len(trace.state.sonar)
+    try:
+        while trace.seconds < seconds and not (until and until(trace)):
+            base.drive(twist)
+            await asyncio.sleep(TICK)
+            before, trace.seconds = trace.seconds, clock() - start
+            trace.state = state = base.sense(start + trace.seconds)
+            for sonar, (distance, age) in enumerate(zip(state.sonar, state.ages, strict=True)):
+                if (t := trace.seconds - age) > heard[sonar] + SAME_ECHO:
+                    heard[sonar] = t
+                    trace.echoes.append(Echo(t, sonar, distance))
+            if state.odometry:
+                trace.counted += state.odometry.vx * (trace.seconds - before)
+                trace.counted_turn += state.odometry.wz * (trace.seconds - before)
+    finally:
+        base.drive(STILL)
+    return trace
+
+
+async def listen(base: Base, rounds: int) -> Trace:
+    """Stands still until every sonar has fired that many times, or has had half a second for each."""
+
+    def enough(trace: Trace) -> bool:
+        return all(len(trace.ranges(sonar)) >= rounds for sonar in range(len(trace.state.sonar)))
+
+    return await hold(base, STILL, (rounds + 1) / 2, enough)
+
+
+def one_wheel(side: str, speed: float, track: float) -> Twist:
+    """The twist that turns only the "left" or the "right" wheel."""
+    return Twist(speed / 2, 0.0, speed / track if side == "right" else -speed / track)

@@ -1,0 +1,66 @@
+"""A person at a simulated robot, who does what `tolman doctor` and `tolman calibrate` ask in words."""
+
+import asyncio
+import math
+import re
+
+from tolman.geometry import Pose
+
+
+class SimulatedOwner:
+    """`facing_wall` is where to stand the robot when asked to point it at a wall."""
+
+    def __init__(self, body, twins, facing_wall=None):
+        self.body, self.twins, self.facing_wall = body, twins, facing_wall
+        self.heard = []
+        self._hand = None
+        self._watching = None
+        self._turned = {}
+
+    def tell(self, text):
+        self.heard.append(text)
+
+    async def ask(self, question, choices=()):
+        self.heard.append(question)
+        await asyncio.sleep(0.1)
+        if self._hand:
+            self._hand = self.body.simulation.pick_up(self._hand)
+        if found := re.search(r"Hold a hand 10 cm in front of the sonar at (\S+)°", question):
+            hand = self.body.pose.then(Pose(heading=math.radians(float(found[1])))).then(
+                Pose(self.body.radius + 0.14)
+            )
+            self._hand = self.body.simulation.drop(hand.x, hand.y, 0.04)
+        elif found := re.match(r"(Set off|Release) the (bumper|stop switch)", question):
+            thing, name = (self.body, "pressed") if found[2] == "bumper" else (self.twins, "stop_switch")
+            setattr(thing, name, found[1] == "Set off")
+        elif "Point the robot squarely" in question:
+            self.body.carry_to(self.facing_wall)
+        elif "Is the robot lifted" in question or "Put the robot down" in question:
+            self.twins.player.circuit.lifted = "lifted" in question
+        elif "Watch the wheels" in question:
+            self._watching = asyncio.create_task(self._watch_wheels())
+        elif "Which wheel turned" in question:
+            self._watching.cancel()
+            return {0: "none", 2: "both"}.get(len(self._turned)) or next(iter(self._turned))
+        elif "Which way" in question:
+            return "forward" if sum(self._turned.values()) > 0 else "backward"
+        return "yes" if choices else ""
+
+    async def _watch_wheels(self):
+        self._turned = {}
+        while True:
+            await asyncio.sleep(0.1)
+            speeds = zip(("left", "right"), self.twins.player.circuit.wheel_speeds, strict=True)
+            self._turned |= {side: speed for side, speed in speeds if speed}
+
+    async def converse(self, process):
+        """Answers a command's prompts through its pipes, and returns its exit status."""
+        pending = ""
+        while chunk := await process.stdout.read(4096):
+            *lines, pending = (pending + chunk.decode()).split("\n")
+            self.heard += lines
+            if found := re.fullmatch(r"(.*) \[(.*)\] ", pending):
+                pending = ""
+                answer = await self.ask(found[1], [] if found[2] == "Enter" else found[2].split("/"))
+                process.stdin.write(f"{answer}\n".encode())
+        return await process.wait()
