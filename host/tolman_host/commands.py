@@ -45,8 +45,8 @@ def host(
     verbose
         Show Mosquitto's log too: who connects, and who is refused.
     """
+    from tolman.runtime.ending import run_until_signalled
     from tolman_host import station
-    from tolman_host.processes import run_until_signalled
 
     if (broker or worker) and (listen is not None or port):
         raise InputError("--listen and --port start a broker, so they do not go with --broker or --worker")

@@ -53,20 +53,6 @@ async def background(work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
         raise failures.exceptions[0] from None
 
 
-def run_until_signalled(work: Coroutine[Any, Any, None]) -> None:
-    """Ctrl-C, SIGTERM or a closed terminal cancels `work`, which is its normal end."""
-
-    async def run() -> None:
-        task = asyncio.create_task(work)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-                asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-        with contextlib.suppress(asyncio.CancelledError):
-            await task
-
-    asyncio.run(run())
-
-
 def send_signal(child: Process, number: signal.Signals) -> None:
     """Does nothing if the child has ended."""
     if child.returncode is None:

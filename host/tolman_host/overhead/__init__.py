@@ -1,0 +1,1 @@
+"""A camera above the floor: pictures in, and for each marked robot what moves round it out."""
