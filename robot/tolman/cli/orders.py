@@ -58,7 +58,7 @@ def stop(*, target: Target = ANY) -> None:
         async with connect(target.robot, target.broker) as robot:
             result = await robot.stop()
             if result.taught is None:
-                print(f"{robot.name} has stopped")
+                print(plain("; ".join(filter(None, (f"{robot.name} has stopped", result.reason)))))
                 return
             print(plain(f"{robot.name} has stored the route {result.taught!r}"), flush=True)
             for text in [stretch.text for stretch in await robot.advice(result)] or [

@@ -10,6 +10,7 @@ from tolman.cli.options import Data, Flag, RobotFile
 from tolman.config.load import load_robot, read_bytes
 from tolman.config.robot import Robot
 from tolman.episodic.drive import Ring
+from tolman.episodic.library import check_ring
 from tolman.episodic.route import Route, checked_name
 from tolman.errors import InputError
 from tolman.link.messages import Restore
@@ -106,8 +107,7 @@ def _exported(file: Path, robot: Robot) -> Route:
     packed = read_bytes(file, MAX_ROUTE_BYTES)
     try:
         route = Route.from_bytes(packed)
-        if route.ring != Ring.of(robot):
-            raise InputError(f"it was taught with {route.ring}; this robot has {Ring.of(robot)}")
+        check_ring(route, Ring.of(robot))
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     return route

@@ -101,9 +101,7 @@ class RemoteRobot:
     async def status(self) -> Report:
         if report := await self.until(lambda: self.report if self.online else None, SILENCE):
             return report
-        raise JobError(
-            self.connection.fault or f"{self.name} is not answering; is `tolman run` going on it?"
-        )
+        raise JobError(self.connection.fault or f"{self.name} is not answering; is `tolman run` going on it?")
 
     async def send(self, order: RemoteOrder, timeout: float = RESULT_TIMEOUT) -> Result:
         """Resends until there is a result, which may be a refusal; the robot acts on it only once."""

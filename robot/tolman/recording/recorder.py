@@ -11,7 +11,6 @@ from tolman import orders
 from tolman.pilot import Pilot
 from tolman.recording.format import Tick
 from tolman.recording.tape import Tape
-from tolman.signals import Reading, Twist
 from tolman.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
@@ -40,11 +39,11 @@ class Recorder:
     def order(self, order: orders.Order) -> None:
         self._note(time.monotonic(), order)
 
-    def tick(self, reading: Reading, drive: Twist | None, override: bool, sent: Twist | None) -> None:
-        status = self._pilot.status
-        self._note(reading.t, Tick(reading, drive, override, sent, status))
-        signs = {"bump": reading.bumper, "cliff": reading.cliff, "crash": sent is None}
-        incidents = {name for name, seen in signs.items() if seen} | {INCIDENT_MODES.get(status.mode)}
+    def tick(self, tick: Tick) -> None:
+        reading = tick.reading
+        self._note(reading.t, tick)
+        signs = {"bump": reading.bumper, "cliff": reading.cliff, "crash": tick.sent is None}
+        incidents = {name for name, seen in signs.items() if seen} | {INCIDENT_MODES.get(tick.status.mode)}
         for incident in sorted(filter(None, incidents - self._incidents)):
             self._note(reading.t, incident)
         self._incidents = incidents

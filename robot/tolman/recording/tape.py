@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections import deque
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -17,7 +18,6 @@ from tolman.snapshot import Snapshot
 FILE_BYTES = 512 * 1024  # a few minutes
 BEFORE_INCIDENT, AFTER_INCIDENT = 120.0, 60.0
 SPARE_BYTES = 32 * 2**20  # left on the disk for routes, which matter more
-NAME = re.compile(r"(\d+)(-\w+)?\.mcap")  # numbered, since the wall clock cannot be trusted
 
 
 class Tape:
@@ -26,7 +26,7 @@ class Tape:
     def __init__(self, folder: Path, cap: int) -> None:
         self._folder, self._cap = folder, cap
         self._reel: _Reel | None = None
-        self._previous: Path | None = None
+        self._recent: deque[tuple[float, Path]] = deque(maxlen=100)  # closed files, and when each ended
         self._sizes: dict[Path, int] = {}  # of the closed files, oldest first
         self._incident = ("", -float("inf"))
 
@@ -37,15 +37,14 @@ class Tape:
         return reel is not None and reel.size - reel.head > max(min(FILE_BYTES, self._cap / 8), reel.head)
 
     def begin(self, t: float, snapshot: Snapshot) -> None:
+        if self._reel:
+            self._recent.append((t, self._reel.path))
         self.close()
         self._folder.mkdir(exist_ok=True)
-        numbered = sorted(
-            (int(found[1]), path) for path in self._folder.iterdir() if (found := NAME.fullmatch(path.name))
-        )
-        self._sizes = {path: path.stat().st_size for _, path in numbered}
+        paths = sorted(filter(_number, self._folder.iterdir()), key=_number)
+        self._sizes = {path: path.stat().st_size for path in paths}
         self._make_room()
-        number = numbered[-1][0] + 1 if numbered else 1
-        self._reel = _Reel(self._folder / f"{number:06d}.mcap", t)
+        self._reel = _Reel(self._folder / f"{_number(paths[-1]) + 1 if paths else 1:06d}.mcap", t)
         self._reel.write_head(snapshot)
         if t - self._incident[1] < AFTER_INCIDENT:
             self._reel.path = _kept(self._reel.path, self._incident[0])
@@ -61,12 +60,11 @@ class Tape:
         if self._reel is None:
             return
         self._reel.path = _kept(self._reel.path, incident)
-        if (
-            self._previous in self._sizes
-            and t - self._reel.began < BEFORE_INCIDENT
-            and self._previous.exists()
-        ):
-            self._sizes[_kept(self._previous, incident)] = self._sizes.pop(self._previous)
+        while self._recent:
+            ended, path = self._recent.pop()
+            if t - ended < BEFORE_INCIDENT and path in self._sizes and path.exists():
+                self._sizes[_kept(path, incident)] = self._sizes.pop(path)
+        self._sizes = dict(sorted(self._sizes.items(), key=lambda item: _number(item[0])))
         self._reel.sync()  # whoever saw it happen may well cut the power next
 
     def flush(self) -> None:
@@ -77,7 +75,6 @@ class Tape:
     def close(self) -> None:
         reel, self._reel = self._reel, None
         if reel:
-            self._previous = reel.path
             reel.close()
 
     def _make_room(self) -> None:
@@ -96,6 +93,12 @@ class Tape:
                 return
             choice[0].unlink(missing_ok=True)
             del self._sizes[choice[0]]
+
+
+def _number(path: Path) -> int:
+    """Files are numbered, since the wall clock cannot be trusted. Any other file is 0, and left alone."""
+    found = re.fullmatch(r"(\d{6,})(-(bump|cliff|crash|estop|lost))?\.mcap", path.name)
+    return int(found[1]) if found else 0
 
 
 def _kept(path: Path, incident: str) -> Path:

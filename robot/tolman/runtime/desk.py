@@ -7,7 +7,7 @@ import time
 from functools import partial
 
 from tolman import orders
-from tolman.changes import RouteSaved
+from tolman.changes import DraftDropped, RouteSaved
 from tolman.errors import InputError, JobError
 from tolman.link import topics
 from tolman.link.connection import Connection, Incoming
@@ -85,12 +85,14 @@ class Desk:
         log.info("order %r: %s", id, type(order).__name__.lower())
         saved = [change.route for change in changes if isinstance(change, RouteSaved)]
         taught = saved[0].name if saved and isinstance(order, STOPS) else None
+        dropped = any(isinstance(change, DraftDropped) for change in changes)
+        remark = self._loop.status.reason if dropped else ""
         if taught:
             self._tasks.create_task(self._surveyor.survey(saved[0]))
         # A second emergency stop changes nothing, but the first may not have reached the disk yet.
         if (changes or isinstance(order, orders.Estop)) and (fault := await self._keeper.stored()):
             return Result(id, False, now, f"done, but not stored yet: {fault}", taught=taught)
-        return Result(id, True, now, taught=taught)
+        return Result(id, True, now, remark, taught=taught)
 
     def _reply(self, result: Result) -> None:
         self._link.publish(topics.RESULT, self._loop.name, result)

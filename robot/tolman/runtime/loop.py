@@ -21,6 +21,7 @@ from tolman.runtime.outside import Asker, Onlooker
 from tolman.runtime.telemetry import Telemetry
 from tolman.runtime.teleop import Teleop
 from tolman.signals import STILL, Reading
+from tolman.status import Status
 from tolman.store.database import Storable
 
 log = logging.getLogger(__name__)
@@ -44,13 +45,7 @@ class ControlLoop:
         watched: Sequence[Fallible],
     ) -> None:
         self.name, self.boot = mind.pilot.robot.name, boot
-        self._mind, self._pilot, self._base, self._camera, self._watched = (
-            mind,
-            mind.pilot,
-            base,
-            camera,
-            watched,
-        )
+        self._mind, self._base, self._camera, self._watched = mind, base, camera, watched
         self._settings = mind.pilot.robot.runtime
         self._teleop = Teleop(boot)
         self._asker = Asker(mind, link, boot)
@@ -60,6 +55,10 @@ class ControlLoop:
         self._errand: str | None = None
         self._mode: str | None = None
         link.subscribe(topics.DRIVE, lambda each: self._teleop.hear(each.read(), time.monotonic()), self.name)
+
+    @property
+    def status(self) -> Status:
+        return self._mind.status
 
     async def run(self) -> None:
         period, notifier = 1 / self._settings.rate, Notifier()
@@ -84,7 +83,7 @@ class ControlLoop:
             raise InputError("the stop switch is still pressed")
         if isinstance(order, orders.Estop):
             self._base.drive(STILL)
-        if isinstance(order, STOPS) or self._pilot.status.mode == "estopped":
+        if isinstance(order, STOPS) or self.status.mode == "estopped":
             self._teleop.interrupt(time.monotonic())
         changes = self._mind.apply(order)
         if isinstance(order, orders.Go | orders.Errand | orders.Chase):
@@ -129,7 +128,7 @@ class ControlLoop:
         return as_recorded(reading)
 
     def _stop_if_need_be(self, now: float) -> None:
-        status, timeout = self._pilot.status, self._settings.link_timeout
+        status, timeout = self.status, self._settings.link_timeout
         if self._stop_switch and status.mode != "estopped":
             self.obey(orders.Estop("the stop switch was pressed"), "")
         elif status.endless and status.mode in UNDER_WAY and now - self._telemetry.linked_at > timeout:
@@ -137,13 +136,13 @@ class ControlLoop:
 
     def _report(self, reading: Reading) -> Report:
         return Report(
-            **asdict(self._pilot.status),
+            **asdict(self.status),
             boot=self.boot,
             t=reading.t,
             errand=self._errand,
             driver=self._teleop.driver(reading.t),
             battery=reading.battery,
-            memories=len(self._pilot.memory),
+            memories=len(self._mind.pilot.memory),
             faults=tuple(fault for part in self._watched if (fault := part.fault)),
         )
 

@@ -6,6 +6,7 @@ import time
 from tolman import orders
 from tolman.changes import MemoryChanged, RouteDeleted, RouteRenamed, RouteSaved
 from tolman.pilot import Pilot
+from tolman.recording.format import Tick
 from tolman.recording.recorder import Recorder
 from tolman.runtime.keeper import Keeper
 from tolman.signals import Reading, Twist
@@ -17,6 +18,7 @@ MEMORY_PERIOD = 10.0  # between writes of a memory that keeps learning; each rew
 class Mind:
     def __init__(self, pilot: Pilot, keeper: Keeper, recorder: Recorder) -> None:
         self.pilot = pilot  # for looking at; change it only through `apply` and `step`
+        self.status = pilot.status  # worked out once for each change
         self.routes_changed = asyncio.Event()
         self._keeper, self._recorder = keeper, recorder
         self._memory_unsaved = False
@@ -26,6 +28,7 @@ class Mind:
         """Returns what the order gave to be stored. Raises InputError if the pilot refuses it."""
         self._recorder.order(order)
         self.pilot.apply(order)
+        self.status = self.pilot.status
         if isinstance(order, orders.Forget):
             self._memory_saved = -float("inf")
         return self._store_changes()
@@ -34,8 +37,9 @@ class Mind:
         sent = None
         try:
             sent = self.pilot.step(reading, drive=drive, override=override)
+            self.status = self.pilot.status
         finally:  # a tick that fails is the one most worth replaying
-            self._recorder.tick(reading, drive, override, sent)
+            self._recorder.tick(Tick(reading, drive, override, sent, self.status))
         self._store_changes()
         return sent
 

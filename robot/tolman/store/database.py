@@ -142,7 +142,8 @@ class Store:
                 packed = route.to_bytes()
                 self._db.execute("DELETE FROM bin WHERE name = ? AND packed = ?", (route.name, packed))
                 self._write(changes.DraftDropped(route.name))
-                self._write(changes.RouteDeleted(route.name))
+                if not self._only_gains_places(route):
+                    self._write(changes.RouteDeleted(route.name))
                 self._put("routes", route.name, packed)
             case changes.RouteRenamed(name, to):
                 packed = self.route(name).renamed(to).to_bytes()
@@ -161,6 +162,14 @@ class Store:
                 self._put("state", "estop", reason.encode())
             case Memory():
                 self._put("state", "memory", change.to_bytes())
+
+    def _only_gains_places(self, route: Route) -> bool:
+        """Naming a place must not bury, in the bin, the version of the route that was last replaced."""
+        try:
+            old = self.route(route.name)
+        except (InputError, JobError):
+            return False
+        return old.id == route.id and set(old.marks) <= set(route.marks)
 
     def _put(self, table: str, name: str, packed: bytes) -> None:
         insert = f"INSERT OR REPLACE INTO {table} (name, crc, packed) VALUES (?, ?, ?)"

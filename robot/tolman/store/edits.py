@@ -6,7 +6,8 @@ from pathlib import Path
 
 from tolman import changes, orders
 from tolman.anticipation.memory import Memory
-from tolman.episodic.route import Route, checked_name
+from tolman.episodic.library import Library
+from tolman.episodic.route import Route
 from tolman.errors import InputError, JobError
 from tolman.link.messages import Restore
 from tolman.store.database import Storable, Store
@@ -73,33 +74,21 @@ def _hand_to_runtime(data: Path, order: Edit) -> bool:
 
 
 def _change(store: Store, order: Edit) -> Storable:
-    """What a pilot would hand out. None is built, so that a route which it could not load can be deleted."""
+    """What a pilot would hand out, after the same checks. Even a route that cannot be read can be deleted."""
     match order:
         case Restore():
             return _change(store, adoption(store, order))
         case orders.Adopt(packed, replace):
             route = Route.from_bytes(packed)
-            if not replace:
-                _must_be_free(store, route.name)
-            for other in store.routes(but=route.name):
-                if other.ring != route.ring:
-                    raise InputError(
-                        f"{route.name!r} needs {route.ring}, but {other.name!r} has {other.ring}"
-                    )
-                if other.id == route.id:
-                    raise InputError(f"that drive is already stored, as {other.name!r}")
+            library = Library(route.ring, store.routes(but=route.name if replace else None))
+            library.check_free(route.name)
+            library.with_route(route)
             return changes.RouteSaved(route)
         case orders.Rename(name, to):
-            store.route(name)
-            _must_be_free(store, checked_name(to))
+            Library(store.route(name).ring, store.routes()).with_renamed(name, to)
             return changes.RouteRenamed(name, to)
         case orders.Delete(name):
             store.must_have(name)
             return changes.RouteDeleted(name)
         case orders.Forget(starter):
             return Memory.starter() if starter else Memory()
-
-
-def _must_be_free(store: Store, name: str) -> None:
-    if name in store.names():
-        raise InputError(f"there is already a route {name!r}; choose another name, or ask to replace it")

@@ -1,0 +1,63 @@
+import pytest
+
+from tests.support.runtime import ROBOT, ROBOT_TOML
+from tolman import load_robot
+from tolman.errors import InputError
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        ROBOT_TOML.replace("\n", "\r\n").encode("utf-8-sig"),
+        ROBOT_TOML.replace(" = ", "\t=\t").replace("4.0", "4  # métres").rstrip().encode(),
+    ],
+    ids=["notepad", "tabs and comments"],
+)
+def test_a_file_as_people_save_it_gives_the_same_robot(tmp_path, saved):
+    (tmp_path / "robot.toml").write_bytes(saved)
+    assert load_robot(tmp_path / "robot.toml") == ROBOT
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("max_speed", "max_sped", "unknown key `body.max_sped`; did you mean `max_speed`?"),
+        ("[sonar]", "[Sonar]", "did you mean `sonar`?"),
+        ("radius = 0.15\n", "", "`body.radius` is missing"),
+        ("0.15", "15", "`body.radius` = 15: expected a number <= 1.0 (units are metres"),
+        ("0.15", '"0.15"', "`body.radius` = '0.15': expected a number"),
+        ("0.15", "0,15", "line 5, column 11): 'radius = 0,15'"),
+        ("0.15", "nan", "`body.radius` must be a finite number"),
+        ('"rover"', "“rover”", "line 1"),
+        ('"rover"', '"my rover"', "`name` = 'my rover': use only letters"),
+        ("differential", "tank", "expected 'differential' or 'holonomic'"),
+        ("90, 135", '"90", 135', "`sonar.bearings_deg[2]` = '90'"),
+        ("[0, 45, 90, 135, 180, -135, -90, -45]", "[0, 1.57, 3.14]", "looks like radians"),
+        ("max_turn", "min_speed = 0.6\nmax_turn", "`body.min_speed` must be less"),
+        ("[body]", "[battery]\nwarn = 6\nlow = 7\nempty = 5\n[body]", "[battery]: the thresholds"),
+        ("[body]", "x = " + "[" * 9000, "nested too deeply"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_mistake_is_named(tmp_path, right, wrong, message):
+    (tmp_path / "robot.toml").write_text(ROBOT_TOML.replace(right, wrong))
+    with pytest.raises(InputError, match=r"robot\.toml: ") as refusal:
+        load_robot(tmp_path / "robot.toml")
+    assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (bytes(300), "all zeros"),
+        (ROBOT_TOML[:-30].encode(), "robot.toml: "),
+        (ROBOT_TOML.encode("utf-16"), "save the file as UTF-8"),
+        (b"#" * 300_000, "over the limit"),
+    ],
+    ids=["empty", "zeros", "truncated", "utf-16", "huge"],
+)
+def test_fault_7_a_file_that_is_no_description_is_named(tmp_path, content, message):
+    (tmp_path / "robot.toml").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        load_robot(tmp_path / "robot.toml")

@@ -1,0 +1,50 @@
+import asyncio
+import signal
+
+import pytest
+
+from tests.support.programs import need
+from tests.support.waiting import until
+from tolman.config.broker import Broker
+from tolman.errors import JobError
+from tolman.link import topics
+from tolman.link.connection import OUTBOX, Connection
+from tolman.link.messages import Result
+from tolman_host.brokers import free_port
+from tolman_host.brokers.mosquitto import loopback_mosquitto
+from tolman_host.processes import send_signal
+
+
+async def test_availability_is_retained_and_follows_the_robot(either_broker):
+    heard, watcher = [], Connection(either_broker)
+    watcher.subscribe(topics.AVAILABILITY, lambda incoming: heard.append((incoming.robot, incoming.read())))
+    async with Connection(either_broker, "rover"):
+        await watcher.__aenter__()
+        await until(lambda: heard == [("rover", "online")])
+    await until(lambda: heard[-1] == ("rover", "offline"))
+    await watcher.__aexit__()
+
+
+async def test_a_handler_that_fails_costs_no_other_message(mosquitto):
+    heard, link = [], Connection(mosquitto)
+    link.subscribe(topics.RESULT, lambda incoming: heard.append(1 / incoming.read().t))
+    async with link:
+        for t in (0.0, 2.0):
+            link.publish(topics.RESULT, "rover", Result("", True, t))
+        await until(lambda: heard == [0.5])
+
+
+async def test_a_broker_that_stops_reading_fills_only_a_bounded_outbox():
+    need("mosquitto")
+    async with loopback_mosquitto() as broker, Connection(broker.broker) as link:
+        send_signal(broker.process, signal.SIGSTOP)
+        for _ in range(4 * OUTBOX):
+            link.publish(topics.RESULT, "rover", Result("", True, 0.0, "x" * 30_000))
+            await asyncio.sleep(0)
+        assert link.dropped > OUTBOX
+
+
+async def test_a_script_is_told_when_there_is_no_broker():
+    url = f"mqtt://127.0.0.1:{free_port()}"
+    with pytest.raises(JobError, match=f"no link to the broker at {url}"):
+        await Connection(Broker(url=url)).__aenter__()
