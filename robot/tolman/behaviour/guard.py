@@ -6,7 +6,8 @@ import math
 import numpy as np
 
 from tolman.behaviour.motion import Motion
-from tolman.behaviour.plane import free_run, unit
+from tolman.behaviour.peek import Peek
+from tolman.behaviour.plane import Points, dot, free_run, unit
 from tolman.behaviour.ring import Ring
 from tolman.behaviour.surroundings import Surroundings
 from tolman.behaviour.wheels import Wheels
@@ -36,8 +37,10 @@ def stopping_speed(distance: float, lag: float, braking: float) -> float:
 class Guard:
     def __init__(self, robot: Robot, ring: Ring, motion: Motion, surroundings: Surroundings) -> None:
         self._body = robot.body
+        self._radius = robot.body.radius + side_margin(robot.body)
         self._ring, self._motion, self._surroundings = ring, motion, surroundings
         self._wheels = Wheels(robot)
+        self._peek = Peek(robot.body, ring, motion)
         self._switch: str | None = None
         self._last_direction = 1 + 0j  # of travel before a switch closed, in the local frame
 
@@ -59,45 +62,49 @@ class Guard:
         twist = self._wheels.within_limits(twist)
         velocity = complex(twist.vx, twist.vy)
         if self._switch:
-            return self._back_off(velocity)
+            return self._back_off(velocity, override)
         if not velocity:
             return twist, None
+        speed, direction = abs(velocity), unit(velocity)
+        if (fault := self._ring.fault(direction)) and not override:
+            return Twist(wz=twist.wz), fault
 
-        allowed, why = self._allowed_speed(twist, override)
-        if courteous < allowed and allowed >= STANDSTILL:
-            allowed, why = courteous, "Giving way to something that may be moving."
-        if allowed < min(STANDSTILL, abs(velocity)):
-            return Twist(wz=twist.wz), why
-        self._last_direction = unit(velocity) * self._motion.facing
-        velocity *= min(1.0, allowed / abs(velocity))
+        allowed = self._braking_limit(direction, twist.wz, override)
+        if allowed < min(STANDSTILL, speed):
+            return Twist(wz=self._turn_while_stopped(direction, twist.wz)), "Something is in the way."
+        if courteous < min(STANDSTILL, speed):
+            return Twist(wz=twist.wz), "Giving way to something that may be moving."
+        self._last_direction = direction * self._motion.facing
+        velocity = direction * min(speed, allowed, courteous)
         return Twist(velocity.real, velocity.imag, twist.wz), None
 
-    def _back_off(self, velocity: complex) -> tuple[Twist, str | None]:
+    def _back_off(self, velocity: complex, override: bool) -> tuple[Twist, str | None]:
         """With a switch closed, the only safe way is slowly back the way that the robot came."""
-        if (velocity * self._motion.facing / self._last_direction).real >= -0.7 * abs(velocity):
+        direction = unit(velocity)
+        back = dot(direction * self._motion.facing, self._last_direction) < -0.7
+        if not (velocity and back) or (self._ring.fault(direction) and not override):
             return STILL, self._switch
-        velocity *= min(1.0, CREEP / abs(velocity))
-        if self._allowed_speed(Twist(velocity.real, velocity.imag), override=False)[0] < abs(velocity):
-            return STILL, self._switch
-        return Twist(velocity.real, velocity.imag), None
+        velocity = direction * min(abs(velocity), CREEP, self._braking_limit(direction, 0.0, override))
+        return Twist(velocity.real, velocity.imag), None if velocity else self._switch
 
-    def _allowed_speed(self, twist: Twist, override: bool) -> tuple[float, str]:
+    def _braking_limit(self, direction: complex, turn_rate: float, override: bool) -> float:
         body, ring, motion = self._body, self._ring, self._motion
-        direction = unit(complex(twist.vx, twist.vy))
-        fault = ring.fault(direction)
-        if fault and not override:
-            return 0.0, fault
-        ceiling = CREEP if override else HALF_BLIND_SPEED if ring.half_blind(direction) else math.inf
+        obstacles = self._seen_from_body(
+            np.concatenate([self._surroundings.points, self._surroundings.heard])
+        )
+        free = free_run(obstacles, direction, self._radius)
+        reaction = body.delay + motion.period
+        if abs(turn_rate) > 0.1:
+            bend = cmath.rect(1, max(-0.5, min(0.5, turn_rate * reaction)))
+            free = min(free, free_run(obstacles, direction * bend, self._radius))
+        age = float(max(ring.ages[sensor] for sensor in ring.watchers(direction)))
+        speed = stopping_speed(free - standoff(body), reaction + age, body.max_accel) / OVERSPEED
+        return min(speed, CREEP if override else HALF_BLIND_SPEED if ring.half_blind(direction) else math.inf)
 
-        age = max(ring.ages[sensor] for sensor in ring.watchers(direction))
-        lag = body.delay + motion.period + float(age)
-        working = self._surroundings.arcs[~np.isnan(ring.ranges)]
-        obstacles = np.concatenate([self._surroundings.points, working.ravel()])
-        obstacles = (obstacles - motion.position) * motion.facing.conjugate()
-        radius = body.radius + side_margin(body)
-        free = free_run(obstacles, direction, radius)
-        if abs(twist.wz) > 0.1:
-            bend = cmath.rect(1, max(-0.5, min(0.5, twist.wz * (body.delay + motion.period))))
-            free = min(free, free_run(obstacles, direction * bend, radius))
-        speed = stopping_speed(free - standoff(body), lag, body.max_accel) / OVERSPEED
-        return min(ceiling, speed), "Something is in the way."
+    def _turn_while_stopped(self, direction: complex, turn_rate: float) -> float:
+        remembered = self._seen_from_body(self._surroundings.points)
+        stopping = np.abs(remembered - direction * standoff(self._body)) < self._radius + 0.03
+        return self._peek.turn_rate(remembered[stopping & ((remembered / direction).real > 0)], turn_rate)
+
+    def _seen_from_body(self, points: Points) -> Points:
+        return (points - self._motion.position) * self._motion.facing.conjugate()

@@ -101,9 +101,8 @@ class Navigator:
         self._surroundings.update(expected)
         self._tracker.update(reading.blobs, self._surroundings.odd, self._surroundings.intruding)
         self._overhead.update(reading.tracks)
-        self.movers = self._overhead.movers + [
-            mover for mover in self._tracker.movers() if not self._overhead.covers(complex(mover.x, mover.y))
-        ]
+        # Over an arena the tracker sees all that moves, and far better than the robot does.
+        self.movers = self._overhead.movers + ([] if self._overhead.in_arena else self._tracker.movers())
         for mover in self.movers:
             if math.hypot(mover.vx, mover.vy) > 0.1:
                 self._surroundings.forget_odd(complex(mover.x, mover.y), 2 * mover.radius + mover.sigma)
@@ -205,17 +204,16 @@ class Navigator:
         velocity = complex(twist.vx, twist.vy) * self._motion.facing
         if not 0 < abs(velocity) < math.inf:
             return math.inf
+        allowed = self._courtesy.speed_among_movers(velocity, self._overhead.movers)
+        if self._overhead.in_arena:
+            return allowed
         # A person who drives can see for themselves what is only a stray echo or a new box.
         tracks = [
             track
             for track in self._tracker.tracks
-            if (self._tracker.is_mover(track) or (self._by_itself and track.suspect))
-            and not self._overhead.covers(track.position)
+            if self._tracker.is_mover(track) or (self._by_itself and track.suspect)
         ]
-        return min(
-            self._courtesy.speed_among_tracks(unit(velocity), tracks),
-            self._courtesy.speed_among_movers(velocity, self._overhead.movers),
-        )
+        return min(allowed, self._courtesy.speed_among_tracks(unit(velocity), tracks))
 
 
 def _slowed(twist: Twist, factor: float) -> Twist:

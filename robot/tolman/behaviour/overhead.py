@@ -20,6 +20,7 @@ class Overhead:
         self._reported: list[Mover] = []
         self._fence: list[tuple[complex, complex]] = []
         self.movers: list[Mover] = []
+        self.in_arena = False
 
     def update(self, tracks: Tracks | None) -> None:
         now = self._motion.t
@@ -35,6 +36,7 @@ class Overhead:
         age = now - self._taken
         if age > TRUSTED_FOR:
             self._reported, self._fence = [], []
+        self.in_arena = self._is_inside()
         self.movers = [
             replace(
                 mover,
@@ -45,8 +47,7 @@ class Overhead:
             for mover in self._reported
         ]
 
-    @property
-    def in_arena(self) -> bool:
+    def _is_inside(self) -> bool:
         """Whether the robot is inside the fence: a ray from it then crosses the fence an odd number of times."""
         crossings = 0
         for start, end in self._fence:
@@ -54,10 +55,6 @@ class Overhead:
             if (start.imag > 0) != (end.imag > 0):
                 crossings += start.real - start.imag * (end - start).real / (end - start).imag > 0
         return crossings % 2 == 1
-
-    def covers(self, place: complex) -> bool:
-        """Whether something that the robot's own sensors find there is one of the tracker's movers."""
-        return any(abs(complex(mover.x, mover.y) - place) < mover.radius + 0.6 for mover in self.movers)
 
     @property
     def walls(self) -> list[Wall]:

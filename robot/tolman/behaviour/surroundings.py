@@ -88,6 +88,11 @@ class Surroundings:
         if motion.t - self._tidied >= TIDY_EVERY or len(self.points) > MOST_POINTS:
             self._tidy()
 
+    @property
+    def heard(self) -> Points:
+        """The whole arcs of the latest echoes of all working sensors."""
+        return self.arcs[self._ring.ranges < self._horizon].ravel()
+
     def forget_odd(self, centre: complex, radius: float) -> None:
         """Drop the points that a mover has left about a place."""
         self._keep((self._fixed_from < self._motion.t) | (np.abs(self.points - centre) > radius))

@@ -2,11 +2,8 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
-
-from tolman.arrays import Floats
 from tolman.behaviour.plane import dot
 
 ACCELERATION_NOISE = 0.35  # m²/s³
@@ -16,8 +13,7 @@ SLOWEST = 0.2
 EVIDENCE = 1.5  # seconds of sightings on which motion is judged
 
 
-@dataclass(frozen=True)
-class Sighting:
+class Sighting(NamedTuple):
     t: float
     position: complex
     ray: complex  # the unit direction in which it was seen
@@ -47,9 +43,10 @@ class Track:
         self.heard = sighting.label is None  # by a sonar, where the route has nothing
         self.moved = -math.inf  # when it was last proven to move
         self.position, self.velocity = sighting.position, 0j  # when last seen
-        xx, xy, yy = sighting.covariance()
-        self._covariance: Floats = np.diag([xx, yy, FIRST_SPEED_SIGMA**2, FIRST_SPEED_SIGMA**2])
-        self._covariance[0, 1] = self._covariance[1, 0] = xy
+        # The covariance of the position x, y and the velocity u, v.
+        self._place = sighting.covariance()  # xx, xy, yy
+        self._cross = (0.0, 0.0, 0.0, 0.0)  # xu, xv, yu, yv
+        self._pace = (FIRST_SPEED_SIGMA**2, 0.0, FIRST_SPEED_SIGMA**2)  # uu, uv, vv
         self._sightings = deque([sighting], maxlen=40)
 
     @property
@@ -65,43 +62,51 @@ class Track:
         return math.sqrt((xx + yy) / 2)
 
     def speed_sigma(self, direction: complex) -> float:
-        (xx, xy), (_, yy) = self._covariance[2:, 2:].tolist()
+        uu, uv, vv = self._pace
         x, y = direction.real, direction.imag
-        return math.sqrt(max(xx * x * x + 2 * xy * x * y + yy * y * y, 0.0))
+        return math.sqrt(max(uu * x * x + 2 * uv * x * y + vv * y * y, 0.0))
 
     def surprise(self, sighting: Sighting) -> float:
         """The squared Mahalanobis distance of a sighting."""
         error = sighting.position - self.at(sighting.t)
         if abs(error) > 1.5:
             return math.inf
-        xx, xy, yy = (a + b for a, b in zip(self._spread(sighting.t), sighting.covariance(), strict=True))
+        (xx, xy, yy), (sxx, sxy, syy) = self._spread(sighting.t), sighting.covariance()
+        xx, xy, yy = xx + sxx, xy + sxy, yy + syy
         x, y = error.real, error.imag
         return (yy * x * x - 2 * xy * x * y + xx * y * y) / (xx * yy - xy * xy)
 
     def update(self, sighting: Sighting) -> None:
+        """A Kalman step, written out: at this size numpy's calls would cost more than the arithmetic."""
         elapsed = max(sighting.t - self.seen, 0.0)
-        step = np.eye(4)
-        step[0, 2] = step[1, 3] = elapsed
-        covariance = step @ self._covariance @ step.T
-        for axis in (0, 1):
-            covariance[axis, axis] += ACCELERATION_NOISE * elapsed**3 / 3
-            covariance[axis + 2, axis + 2] += ACCELERATION_NOISE * elapsed
-            covariance[axis, axis + 2] += ACCELERATION_NOISE * elapsed**2 / 2
-            covariance[axis + 2, axis] = covariance[axis, axis + 2]
+        xx, xy, yy = self._spread(sighting.t)
+        (xu, xv, yu, yv), (uu, uv, vv) = self._cross, self._pace
+        noise = ACCELERATION_NOISE * elapsed
+        xu, xv = xu + elapsed * (uu + noise / 2), xv + elapsed * uv
+        yu, yv = yu + elapsed * uv, yv + elapsed * (vv + noise / 2)
+        uu, vv = uu + noise, vv + noise
         self.seen += elapsed
         self.position += self.velocity * elapsed
 
-        xx, xy, yy = sighting.covariance()
-        (pxx, pxy), (_, pyy) = covariance[:2, :2].tolist()
-        xx, xy, yy = xx + pxx, xy + pxy, yy + pyy
-        gain = covariance[:, :2] @ np.array([[yy, -xy], [-xy, xx]]) / (xx * yy - xy * xy)
+        sxx, sxy, syy = sighting.covariance()
+        sxx, sxy, syy = sxx + xx, sxy + xy, syy + yy
+        determinant = sxx * syy - sxy * sxy
+        (ax, ay), (bx, by), (cx, cy), (dx, dy) = (  # the gain's rows, for x, y, u and v
+            ((with_x * syy - with_y * sxy) / determinant, (with_y * sxx - with_x * sxy) / determinant)
+            for with_x, with_y in ((xx, xy), (xy, yy), (xu, yu), (xv, yv))
+        )
         error = sighting.position - self.position
-        x, y, vx, vy = (gain @ (error.real, error.imag)).tolist()
-        self.position += complex(x, y)
-        self.velocity += complex(vx, vy)
+        self.position += complex(ax, bx) * error.real + complex(ay, by) * error.imag
+        self.velocity += complex(cx, dx) * error.real + complex(cy, dy) * error.imag
         self.velocity *= FASTEST / max(abs(self.velocity), FASTEST)
-        covariance -= gain @ covariance[:2]
-        self._covariance = (covariance + covariance.T) / 2
+        self._place = (xx - ax * xx - ay * xy, xy - ax * xy - ay * yy, yy - bx * xy - by * yy)
+        self._cross = (
+            xu - ax * xu - ay * yu,
+            xv - ax * xv - ay * yv,
+            yu - bx * xu - by * yu,
+            yv - bx * xv - by * yv,
+        )
+        self._pace = (uu - cx * xu - cy * yu, uv - cx * xv - cy * yv, vv - dx * xv - dy * yv)
 
         self.hits, self.misses = self.hits + 1, 0
         self.label = self.label or sighting.label
@@ -115,7 +120,7 @@ class Track:
     def _spread(self, t: float) -> tuple[float, float, float]:
         """The covariance of the position at a time: xx, xy, yy."""
         elapsed = max(t - self.seen, 0.0)
-        (xx, xy, xu, xv), (_, yy, yu, yv), (_, _, uu, uv), (_, _, _, vv) = self._covariance.tolist()
+        (xx, xy, yy), (xu, xv, yu, yv), (uu, uv, vv) = self._place, self._cross, self._pace
         wander = ACCELERATION_NOISE * elapsed**3 / 3
         return (
             xx + elapsed * (2 * xu + elapsed * uu) + wander,

@@ -1,0 +1,46 @@
+"""Turns a stopped robot to look at what stops it.
+
+A remembered point between two cones is neither heard nor worn away while the robot stands still. It may be a
+chair leg, or only the far end of an old echo's arc, and nothing but a look can tell.
+"""
+
+import math
+
+import numpy as np
+
+from tolman.behaviour.motion import Motion
+from tolman.behaviour.plane import Points
+from tolman.behaviour.ring import Ring
+from tolman.config.robot import Body
+
+# Seconds into each cycle.
+LOOK_FROM, LOOK_UNTIL, CYCLE = 0.5, 3.5, 6.0
+TURN_RATE = 0.6
+
+
+class Peek:
+    def __init__(self, body: Body, ring: Ring, motion: Motion) -> None:
+        self._body, self._ring, self._motion = body, ring, motion
+        self._stopped_since = self._last_stopped = -math.inf
+
+    def turn_rate(self, stopping: Points, wanted: float) -> float:
+        """Given the remembered points in the way, in the robot's frame, and the turn that its driver wants."""
+        t, ring = self._motion.t, self._ring
+        if t - self._last_stopped > 1.0:
+            self._stopped_since = t
+        self._last_stopped = t
+        steering_away = abs(wanted) >= 0.9 * self._body.max_turn
+        if (
+            steering_away
+            or not len(stopping)
+            or not LOOK_FROM < (t - self._stopped_since) % CYCLE < LOOK_UNTIL
+        ):
+            return wanted
+        if (ring.ranges[ring.facing(stopping)] < np.abs(stopping) - ring.radius + 0.06).any():
+            return wanted  # a sonar hears it
+        point = complex(stopping[np.abs(stopping).argmin()])
+        # The cones are narrow so near the rim, so it takes a sensor aimed squarely.
+        sensor = int(ring.facing(np.array([point]))[0])
+        error = float(np.angle(point / ring.directions[sensor]))
+        most = min(TURN_RATE, self._body.max_turn)
+        return max(-most, min(most, 2.5 * error))
