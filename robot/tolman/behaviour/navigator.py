@@ -18,7 +18,7 @@ from tolman.behaviour.guard import Guard, stopping_speed
 from tolman.behaviour.line import Straightener, Stretch, Way
 from tolman.behaviour.motion import Motion
 from tolman.behaviour.overhead import Overhead
-from tolman.behaviour.plane import dot, free_run, to_rows, unit
+from tolman.behaviour.plane import Points, dot, free_run, to_rows, unit
 from tolman.behaviour.ring import Ring
 from tolman.behaviour.stall import StallWatch
 from tolman.behaviour.steering import Steering
@@ -109,35 +109,27 @@ class Navigator:
         self.obstruction, self.reached, self._by_itself, self.dodging = None, False, False, False
 
     def follow(self, way: Way) -> Twist:
-        self._by_itself = True
         if not len(way.points) or not np.isfinite(way.points).all():
             return self._halt("There is no line to follow.")
         stretch = self._straightener.stretch(way, self._motion.position)
-        obstacles = self._surroundings.points
-        in_arena = self._overhead.in_arena
+        obstacles = self._obstacles_and_fence()
         if self._dodger.is_needed(stretch, self.movers):
-            twist = self._dodge(self._dodger.rejoining_point(stretch, obstacles), stretch, in_arena)
+            twist = self._dodge(self._dodger.rejoining_point(stretch, obstacles), stretch)
         else:
             twist = self._follower.follow(stretch, obstacles)
             if self._follower.blocked:
                 self.obstruction = "Something is in the way, and there is no room to go round it."
-        return self._inside_arena(twist) if in_arena else self._inside_band(twist, stretch)
+        return self._on_safe_floor(twist, stretch)
 
     def explore(self, label: str) -> Twist:
-        self._by_itself = True
-        obstacles = self._surroundings.points
-        in_arena = self._overhead.in_arena
-        if in_arena:
-            obstacles = np.concatenate([obstacles, self._overhead.fence_points(self._motion.facing)])
-        twist = self._explorer.explore(label, self._tracker.find(label), obstacles)
+        twist = self._explorer.explore(label, self._tracker.find(label), self._obstacles_and_fence())
         self.reached = self._explorer.reached
         if self._explorer.boxed_in:
             self.obstruction = "There is no way out of here."
-        return self._inside_arena(twist) if in_arena else twist
+        return self._on_safe_floor(twist, None)
 
     def chase(self, track_id: int | str) -> Twist:
         """Intercept something that an outside tracker follows."""
-        self._by_itself = True
         target = next((mover for mover in self._overhead.movers if str(mover.id) == str(track_id)), None)
         if target is None:
             return self._halt(f"The tracker does not see {track_id}.")
@@ -146,9 +138,7 @@ class Navigator:
         # The target is solid, so "there" is beside it.
         beside = replace(target, radius=target.radius + 2 * self._robot.body.radius + 0.05)
         self.reached = abs(complex(target.x, target.y) - self._motion.position) <= beside.radius
-        if self.reached:
-            return STILL
-        return self._inside_arena(self._dodge(beside, None, in_arena=True))
+        return STILL if self.reached else self._on_safe_floor(self._dodge(beside, None), None)
 
     def guard(self, twist: Twist, override: bool = False) -> Twist:
         """What the wheels will do in place of `twist`. An override creeps even where no sonar can vouch."""
@@ -166,17 +156,33 @@ class Navigator:
         self.obstruction = why
         return STILL
 
-    def _dodge(self, target: Mover, stretch: Stretch | None, in_arena: bool) -> Twist:
+    def _dodge(self, target: Mover, stretch: Stretch | None) -> Twist:
         self.dodging = True
         radius = self._robot.body.radius
         walls = walls_from_echoes(self._surroundings.points, self._motion.position, radius)
-        if in_arena or stretch is None:
+        if self._overhead.in_arena or stretch is None:
             walls += self._overhead.walls
         else:
             half_width = max(self._robot.driving.max_detour, stretch.aside) + radius
             walls += band_edges(stretch.line, stretch.along, half_width)
         movers = [mover for mover in self.movers if target.id is None or mover.id != target.id]
         return self._dodger.dodge(target, movers, walls, None if stretch is None else stretch.heading)
+
+    def _obstacles_and_fence(self) -> Points:
+        points = self._surroundings.points
+        return np.concatenate([points, self._fence()]) if self._overhead.in_arena else points
+
+    def _fence(self) -> Points:
+        body = self._robot.body
+        return self._overhead.fence_near(self._surroundings.horizon, body.radius / 2)
+
+    def _on_safe_floor(self, twist: Twist, stretch: Stretch | None) -> Twist:
+        """The last step of whatever the navigator decides by itself."""
+        self._by_itself = True
+        twist = self._steering.eased(twist)
+        if self._overhead.in_arena:
+            return self._inside_arena(twist)
+        return twist if stretch is None else self._inside_band(twist, stretch)
 
     def _inside_band(self, twist: Twist, stretch: Stretch) -> Twist:
         """Brake in time for the edge of the floor that was taught. The way back in is always open."""
@@ -193,8 +199,7 @@ class Navigator:
         velocity = complex(twist.vx, twist.vy) * motion.facing
         if not velocity:
             return twist
-        fence = self._overhead.fence_points(velocity * 0.7) - motion.position
-        room = free_run(fence, unit(velocity), self._robot.body.radius)
+        room = free_run(self._fence() - motion.position, unit(velocity), self._robot.body.radius)
         return _slowed(twist, self._stopping_speed(room) / abs(velocity))
 
     def _stopping_speed(self, distance: float) -> float:
@@ -204,7 +209,9 @@ class Navigator:
         velocity = complex(twist.vx, twist.vy) * self._motion.facing
         if not 0 < abs(velocity) < math.inf:
             return math.inf
-        allowed = self._courtesy.speed_among_movers(velocity, self._overhead.movers)
+        # A checked path curves, so it is not judged by where the robot happens to point.
+        checked = self.dodging and self.anticipator.safe
+        allowed = math.inf if checked else self._courtesy.speed_among_movers(velocity, self._overhead.movers)
         if self._overhead.in_arena:
             return allowed
         # A person who drives can see for themselves what is only a stray echo or a new box.

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from tolman.behaviour.motion import HISTORY, Motion
-from tolman.behaviour.plane import NO_POINTS, Points, onto_segment
+from tolman.behaviour.plane import NO_POINTS, Points, onto_segment, unit
 from tolman.signals import Mover, Tracks, Wall
 
 TRUSTED_FOR = 1.0  # seconds, after which a report says nothing about where movers or the fence are
@@ -60,12 +60,15 @@ class Overhead:
     def walls(self) -> list[Wall]:
         return [(start.real, start.imag, end.real, end.imag) for start, end in self._fence]
 
-    def fence_points(self, ahead: complex) -> Points:
-        """The parts of the fence nearest to the robot and to a few points on a step `ahead` of it."""
-        if not self._fence:
-            return NO_POINTS
-        places = [self._motion.position + ahead * share for share in (0, 0.25, 0.5, 1)]
-        return np.array([onto_segment(place, *side) for place in places for side in self._fence])
+    def fence_near(self, reach: float, spacing: float) -> Points:
+        """Points along the fence, up to `reach` either way from where each side is nearest to the robot."""
+        pieces = [NO_POINTS]
+        for start, end in self._fence:
+            foot = onto_segment(self._motion.position, start, end)
+            if abs(foot - self._motion.position) < reach:
+                along = np.arange(-min(reach, abs(foot - start)), min(reach, abs(end - foot)), spacing)
+                pieces.append(foot + unit(end - start) * along)
+        return np.concatenate(pieces)
 
 
 def _finite(mover: Mover) -> bool:

@@ -53,6 +53,19 @@ class Steering:
             turn = math.copysign(self._body.max_turn, turn)
         return Twist(speed, 0.0, turn)
 
+    def eased(self, twist: Twist) -> Twist:
+        """As much of the change to a twist as the wheels can make in one tick.
+
+        Commands then say what the body does, and a robot without encoders reckons by its commands.
+        """
+        last = self.sent
+        vx, vy, wz = twist.vx - last.vx, twist.vy - last.vy, twist.wz - last.wz
+        at_wheels = math.hypot(abs(vx) + abs(wz) * self._body.radius, vy)
+        share = self._body.max_accel * self._motion.period / max(at_wheels, 1e-9)
+        return (
+            twist if share >= 1 else Twist(last.vx + vx * share, last.vy + vy * share, last.wz + wz * share)
+        )
+
     def turn(self, angle: float) -> Twist:
         """Turn on the spot through an angle."""
         angle = wrap(angle)

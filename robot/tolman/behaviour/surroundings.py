@@ -33,7 +33,7 @@ class Surroundings:
     def __init__(self, body: Body, ring: Ring, motion: Motion) -> None:
         self._ring, self._motion = ring, motion
         # Echoes from beyond this are of no concern yet, and their arcs are too wide to say much.
-        self._horizon = max(1.3, body.max_speed * (1.2 + body.delay + body.max_speed / body.max_accel))
+        self.horizon = max(1.3, body.max_speed * (1.2 + body.delay + body.max_speed / body.max_accel))
         self._cell = min(0.04, ring.radius / 4)
         spokes = 2 * math.ceil(ring.half_cone / math.radians(5.1)) + 1
         self._fan: Points = np.exp(1j * np.linspace(-ring.half_cone, ring.half_cone, spokes))
@@ -84,14 +84,14 @@ class Surroundings:
         self._wear_out()
         if expected is not None:
             self.odd = ring.fresh & (ring.ranges < 0.8 * expected - 0.2)
-        self._add(sensors[ranges < self._horizon], expected)
+        self._add(sensors[ranges < self.horizon], expected)
         if motion.t - self._tidied >= TIDY_EVERY or len(self.points) > MOST_POINTS:
             self._tidy()
 
     @property
     def heard(self) -> Points:
         """The whole arcs of the latest echoes of all working sensors."""
-        return self.arcs[self._ring.ranges < self._horizon].ravel()
+        return self.arcs[self._ring.ranges < self.horizon].ravel()
 
     def forget_odd(self, centre: complex, radius: float) -> None:
         """Drop the points that a mover has left about a place."""

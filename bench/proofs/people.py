@@ -1,0 +1,59 @@
+"""The whole `Pilot`, with differential drive, among things that move. All in simulation."""
+
+from collections.abc import Callable, Sequence
+
+import msgspec
+
+from bench.rows import Figure, Result, Row, mean, percent, total
+from tolman_sim.encounters import arena
+from tolman_sim.encounters.people import REPEATS, Walk, among_people, with_nobody
+from tolman_sim.rigs import RIGS, Rig
+
+
+def walks(trial: Callable[[int, Rig], Walk], rig: str) -> Callable[[int], Result]:
+    def result(seed: int) -> Result:
+        walk = trial(seed, RIGS[rig])
+        return msgspec.structs.asdict(walk.outcome) | {"dodges": walk.dodges}
+
+    return result
+
+
+def attempts(trial: Callable[[int], arena.Attempt]) -> Callable[[int], Result]:
+    def result(seed: int) -> Result:
+        success, contacts, seconds, _ = trial(seed)
+        return {"success": success, "contacts": contacts, "seconds": seconds if success else None}
+
+    return result
+
+
+def dodges_in_100_m(results: Sequence[Result]) -> float:
+    return 100 * total("dodges")(results) / total("metres")(results)
+
+
+def among(*, targets: bool) -> list[Figure]:
+    return [
+        Figure("arrive, %", percent("arrived"), at_least=98 if targets else None),
+        Figure("contacts caused by the robot", total("contacts"), at_most=0 if targets else None),
+        Figure("contacts caused by people", total("contacts_by_others")),
+        Figure("mean speed, m/s", lambda results: total("metres")(results) / total("seconds")(results)),
+    ]
+
+
+def in_arena(at_least: float | None) -> list[Figure]:
+    return [
+        Figure("get there untouched, %", percent("success"), at_least=at_least),
+        Figure("contacts caused by the robot", total("contacts")),
+        Figure("mean time, s", mean("seconds")),
+    ]
+
+
+ALONE = [Figure("dodges in 100 m", dodges_in_100_m, at_most=1), Figure("metres", total("metres"))]
+
+ROWS = [
+    Row("walking", walks(among_people, "differential"), 500, among(targets=True), batch=REPEATS),
+    Row("walking-cheap", walks(among_people, "cheap"), 100, among(targets=False), batch=REPEATS),
+    Row("nobody", walks(with_nobody, "differential"), 100, ALONE, batch=REPEATS),
+    Row("nobody-cheap", walks(with_nobody, "cheap"), 100, ALONE, batch=REPEATS),
+    Row("arena", attempts(arena.cross), 500, in_arena(98)),
+    Row("arena-chase", attempts(arena.chase), 100, in_arena(None)),
+]

@@ -1,0 +1,1 @@
+"""Trials of the whole `Pilot` among things that move."""
