@@ -36,6 +36,7 @@ FRAME, FRAMES_PER_TICK = 1 / 30, 3
 
 class Crossed(Struct, frozen=True):
     crossed: bool  # arrived in time, inside the fence throughout, and touched by nothing
+    arrived: bool
     contacts: int  # whoever's fault
     own_contacts: int
     strayed: bool
@@ -53,6 +54,7 @@ class ArenaScene:
         self.simulation = Simulation(World(), seed)
         facing = math.atan2(ahead.imag, ahead.real)
         self.body = self.simulation.add_robot(ROBOT, Pose(start.real, start.imag, facing), HARDWARE)
+        self.movers: list[ScriptedMover] = []
         for place, velocity, radius in zip(scene.places[0], scene.velocities[0], scene.radii, strict=True):
             self._roll(complex(place), complex(velocity), float(radius))
         place = goal if moving_ball else goal + BEYOND * ahead
@@ -65,7 +67,11 @@ class ArenaScene:
 
     def advance(self, seconds: float) -> None:
         self.simulation.advance(seconds)
-        self.strayed |= not (0 < self.body.x < ARENA_SIDE and 0 < self.body.y < ARENA_SIDE)
+        self.strayed |= not self.holds(self.body.x, self.body.y)
+
+    @staticmethod
+    def holds(x: float, y: float) -> bool:
+        return 0 < x < ARENA_SIDE and 0 < y < ARENA_SIDE
 
     def judge(self, status: Status) -> Crossed:
         body, seconds = self.body, self.simulation.t - LEAD_IN
@@ -75,7 +81,7 @@ class ArenaScene:
         crossed = arrived and not contacts and not self.strayed
         reason = f"{status.mode}: {status.reason}"
         return Crossed(
-            crossed, contacts, len(body.contacts), self.strayed, seconds if crossed else None, reason
+            crossed, arrived, contacts, len(body.contacts), self.strayed, seconds if crossed else None, reason
         )
 
     def _roll(
@@ -83,7 +89,8 @@ class ArenaScene:
     ) -> ScriptedMover:
         first, last = place - velocity * LEAD_IN, place + (velocity or 1) * 2 * ALLOWED
         path = [(first.real, first.imag), (last.real, last.imag)]
-        return self.simulation.add_mover(ScriptedMover(path, abs(velocity), radius, label))
+        self.movers.append(self.simulation.add_mover(ScriptedMover(path, abs(velocity), radius, label)))
+        return self.movers[-1]
 
 
 def cross_arena(seed: int, *, moving_ball: bool = False) -> Crossed:
