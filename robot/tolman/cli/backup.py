@@ -22,7 +22,7 @@ def backup(
     Args:
         archive: The file to write, such as rover.zip.
         on: Back up the robot deployed at USER@HOST, to a file here.
-        replace: Write over the file if it exists.
+        replace: Write over an earlier backup of that name.
     """
     require_free(archive, replace)
     if on:

@@ -10,7 +10,7 @@ from tolman.store.edits import edit
 
 
 def show(*, data: Data, json: Flag = False) -> None:
-    """Say how much the associative memory holds. A running robot stores it every 10 s.
+    """Say how much the associative memory holds. A running robot stores it every 30 s.
 
     Args:
         json: Print a JSON object.

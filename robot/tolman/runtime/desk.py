@@ -25,25 +25,21 @@ MAILBOX_PERIOD = 0.2
 
 
 class Desk:
-    def __init__(
-        self,
-        loop: ControlLoop,
-        keeper: Keeper,
-        surveyor: Surveyor,
-        link: Connection,
-        tasks: asyncio.TaskGroup,
-    ) -> None:
-        self._loop, self._keeper, self._surveyor, self._link, self._tasks = (
-            loop,
-            keeper,
-            surveyor,
-            link,
-            tasks,
-        )
+    def __init__(self, loop: ControlLoop, keeper: Keeper, surveyor: Surveyor, link: Connection) -> None:
+        self._loop, self._keeper, self._surveyor, self._link = loop, keeper, surveyor, link
         self._admission = Admission(loop.boot)
+        self._admitted: asyncio.Queue[Request] = asyncio.Queue()
+        self._tasks = asyncio.TaskGroup()
         link.subscribe(topics.ORDER, self._hear, loop.name)
 
     async def run(self) -> None:
+        """Each order has a task, so that one which waits for the disk holds up no other."""
+        async with self._tasks:
+            self._tasks.create_task(self._watch_mailbox())
+            while True:
+                self._tasks.create_task(self._serve(await self._admitted.get()))
+
+    async def _watch_mailbox(self) -> None:
         mailbox = Mailbox(self._keeper.store)
         while True:
             await asyncio.sleep(MAILBOX_PERIOD)
@@ -66,7 +62,7 @@ class Desk:
         except InputError as error:
             self._reply(_refusal(id_of(incoming.payload), error))
         else:
-            self._tasks.create_task(self._serve(request))
+            self._admitted.put_nowait(request)
 
     async def _serve(self, request: Request) -> None:
         result = await self._carry_out(request.do, request.id)

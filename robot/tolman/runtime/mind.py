@@ -12,7 +12,7 @@ from tolman.runtime.keeper import Keeper
 from tolman.signals import Reading, Twist
 from tolman.store.database import Storable
 
-MEMORY_PERIOD = 10.0  # between writes of a memory that keeps learning; each rewrites all of it
+MEMORY_PERIOD = 30.0  # between writes of a memory that keeps learning; each rewrites all of it
 
 
 class Mind:

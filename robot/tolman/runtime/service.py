@@ -48,7 +48,7 @@ async def serve(robot: Robot, data: Path, devices: tuple[Base, BlobCamera | None
         surveyor = Surveyor(mind, keeper, link, boot)
         log.info("%s is ready, with %d routes", robot.name, len(pilot.routes))
         async with asyncio.TaskGroup() as tasks:
-            for part in (loop, *parts, link, surveyor, Desk(loop, keeper, surveyor, link, tasks)):
+            for part in (loop, *parts, link, surveyor, Desk(loop, keeper, surveyor, link)):
                 tasks.create_task(part.run())
 
 

@@ -127,7 +127,7 @@ def test_the_cap_holds_and_the_minutes_round_an_incident_stay(tmp_path):
         reel.add(
             t, Tick(Reading(float(t), [math.sin(t + k) for k in range(8)]), None, False, AHEAD, Status())
         )
-        if t == 400:
+        if t == 1000:
             reel.keep(t, "bump")
         if t % 2:
             reel.flush()
@@ -136,8 +136,8 @@ def test_the_cap_holds_and_the_minutes_round_an_incident_stay(tmp_path):
             reel.begin(t, snapshot)
     reel.close()
     times = {tick.reading.t for path in tmp_path.iterdir() for tick in Recording(path).ticks()}
-    assert times >= {*range(400 - 120, 400 + 60), *range(5900, 6000)}
-    assert not times & {0, 1500}
+    assert times >= {*range(1000 - 120, 1000 + 60), *range(5900, 6000)}
+    assert not times & {0, 2500}
 
 
 async def test_a_bump_names_its_file_and_a_full_disk_costs_only_recording(mosquitto, tmp_path, monkeypatch):
