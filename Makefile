@@ -26,6 +26,8 @@ build/rp2-stubs: | .venv/dev
 	$(BIN)/pip install --quiet --target $@ micropython-rp2-stubs==1.29.0.post1 micropython-stdlib-stubs==1.29.0.post2
 
 prove: .venv/dev
+	$(BIN)/python -m tests.support.programs
+	$(BIN)/python -m bench.platforms
 	$(BIN)/python -m bench.prove $(ARGS)
 
 bench: .venv/bench

@@ -15,7 +15,6 @@ from pathlib import Path
 from tests.support.programs import OPENSSH, cannot_run, need
 
 BOOT_SCRIPT = Path(__file__).with_suffix(".sh")
-DIALOUT = 20
 CMDLINE = "console=serial0,115200 console=tty1 root=PARTUUID=0badcafe-02 rootfstype=ext4 rootwait\n"
 CONFIG = "dtparam=audio=on\ncamera_auto_detect=1\n\n[cm4]\notg_mode=1\n"
 PAM = "".join(f"{kind} required pam_unix.so\n" for kind in ("auth", "account", "session"))
@@ -58,7 +57,7 @@ class ScratchPi:
     login = "pi@rover"
 
     def __init__(self, disk):
-        self.disk, self.root = disk, disk / "root"
+        self.disk, self.root, self.ports = disk, disk / "root", disk / "ports"
         self._process = None
         with socket.create_server(("127.0.0.1", 0)) as listener:
             self._port = listener.getsockname()[1]
@@ -84,18 +83,13 @@ class ScratchPi:
         assert not check or done.returncode == 0, done.stdout + done.stderr
         return done.stdout.strip()
 
-    def boot(self, ttys=()):
-        """`ttys` pairs each pty of this machine with its name in the Pi's /dev."""
-        for tty, _ in ttys:
-            os.chown(tty, 0, DIALOUT)
-            Path(tty).chmod(0o660)
+    def boot(self):
         self._cgroup = Path(tempfile.mkdtemp(prefix="scratch-pi-", dir=_own_cgroup()))
         self._cgroup.chmod(0o755)
         join = f'echo $$ > {self._cgroup}/cgroup.procs && exec "$@"'
         unshare = "unshare --mount --pid --uts --ipc --cgroup --fork --kill-child"
-        devices = [f"{Path(tty).resolve()}:{name}" for tty, name in ttys]
         self._process = subprocess.Popen(
-            ["sh", "-c", join, "sh", *unshare.split(), "sh", BOOT_SCRIPT, self.disk, OPENSSH, *devices],
+            ["sh", "-c", join, "sh", *unshare.split(), "sh", BOOT_SCRIPT, self.disk, OPENSSH],
             stdin=subprocess.DEVNULL,
         )
         deadline = time.monotonic() + 60
@@ -117,7 +111,7 @@ class ScratchPi:
             Path(folder).rmdir()
 
     def _write_image(self):
-        for folder in ("usr", "work", "local/bin", "local/sbin"):
+        for folder in ("usr", "work", "ports", "local/bin", "local/sbin"):
             (self.disk / folder).mkdir(parents=True)
         for folder in (
             "usr",

@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 
@@ -44,7 +44,7 @@ class _Versioned(msgspec.Struct):
 
 
 class Manifest(_Versioned):
-    routes: int
+    routes: Annotated[int, msgspec.Meta(ge=0)]
     memory: bool
     calibration: bool
 
@@ -98,8 +98,8 @@ def read_archive(path: Path) -> Contents:
 def require_free(path: Path, replace: bool) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder; name the file to write, such as {path / 'backup.zip'}")
-    if path.exists() and not replace:
-        raise InputError(f"{path} exists; choose another name, or add --replace")
+    if path.exists() and not (replace and zipfile.is_zipfile(path)):
+        raise InputError(f"{path} exists; choose another name, or add --replace if it is an old backup")
 
 
 def _unpack(archive: zipfile.ZipFile) -> Contents:

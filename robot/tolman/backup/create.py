@@ -4,14 +4,14 @@ from pathlib import Path
 
 from tolman.backup.archive import Contents
 from tolman.drivers.calibration import FILE_NAME, load_calibration
-from tolman.errors import InputError, JobError
-from tolman.store.database import Store
+from tolman.errors import JobError
+from tolman.store.database import Store, existing
 from tolman.store.files import sync_folder, write_atomically
 
 
 def create(data: Path, archive: Path) -> Contents:
-    if not data.is_dir():
-        raise InputError(f"there is no data folder {data}")
+    if not (data / FILE_NAME).exists():
+        existing(data)
     contents = read_contents(data)
     make_folder(archive.parent)
     write_atomically(archive, contents.to_bytes())

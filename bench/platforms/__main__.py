@@ -1,0 +1,12 @@
+import subprocess
+
+from bench.platforms import arm64, python313
+from tests.support.programs import BUILD
+
+BUILD.mkdir(exist_ok=True)
+for platform in (arm64, python313):
+    try:
+        if not platform.is_set_up():
+            platform.set_up()
+    except (OSError, subprocess.CalledProcessError) as error:
+        print(f"Could not set up {platform.__name__}, so its proof will be skipped: {error}")

@@ -1,0 +1,59 @@
+"""Plays recorded readings into a pilot: `python tape.py FILE`. It needs only the robot's package.
+
+Prints, for each tick, a digest of all the localizer's integers and the processor time that the step took.
+"""
+
+import dataclasses
+import hashlib
+import json
+import platform
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+
+from tolman import Pilot, Reading, Robot, Route, Twist
+from tolman.codec import unpack
+from tolman.orders import Order
+
+
+class Tick(Struct):
+    orders: list[Order]
+    reading: Reading
+    drive: Twist | None
+
+
+class Tape(Struct):
+    robot: Robot
+    routes: list[bytes]
+    ticks: list[Tick]
+
+
+def localizer_digest(pilot: Pilot) -> str:
+    belief = pilot._localizer.belief
+    rivals = repr([dataclasses.astuple(rival) for rival in belief.rivals])
+    return hashlib.sha256(belief.particles.tobytes() + rivals.encode()).hexdigest()[:16]
+
+
+def play(tape: Tape) -> dict[str, object]:
+    pilot = Pilot(tape.robot, map(Route.from_bytes, tape.routes))
+    digests, millis = [], []
+    for tick in tape.ticks:
+        for order in tick.orders:
+            pilot.apply(order)
+        began = time.process_time()
+        pilot.step(tick.reading, tick.drive)
+        millis.append(1000 * (time.process_time() - began))
+        digests.append(localizer_digest(pilot))
+    return {
+        "platform": f"{platform.machine()} numpy {np.__version__}",
+        "digests": digests,
+        "millis": millis,
+        "routes": [hashlib.sha256(route.to_bytes()).hexdigest() for route in pilot.routes.values()],
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps(play(unpack(Path(sys.argv[1]).read_bytes(), Tape))))

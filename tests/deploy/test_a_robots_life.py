@@ -1,0 +1,116 @@
+"""From a fresh Pi to uninstalling, with the real firmware behind the serial port."""
+
+import math
+
+from tests.support.boards import real_firmware
+from tests.support.lab import open_lab
+from tests.support.runtime import DESK
+from tests.support.scratch_pi import CMDLINE
+from tolman.link.pairing import load_pairing
+from tolman.setup.reference import BEARINGS_DEG, reference_toml
+
+REFERENCE_BUILD = reference_toml("rover", BEARINGS_DEG, "pixy2", "/dev/tolman-board")
+NEW_FIRMWARE = "# the second version"
+MAIN_PID = "systemctl show -P MainPID tolman"
+
+
+async def test_a_robots_life(tmp_path):
+    async with open_lab(tmp_path, REFERENCE_BUILD, real_firmware(flashed=False)) as lab:
+        await a_dry_run_changes_nothing(lab)
+        await the_first_deploy_gives_a_paired_robot_standing_still(lab)
+        await a_second_run_is_harmless(lab)
+        end = await a_robot_being_taught_is_left_alone(lab)
+        await an_upgrade_brings_its_firmware(lab)
+        await the_upgraded_robot_repeats_its_route(lab, end)
+        await a_rollback_brings_back_the_old_firmware(lab)
+        await the_doctor_borrows_the_ports(lab)
+        await a_backup_fills_a_blank_robot(lab)
+
+
+async def a_dry_run_changes_nothing(lab):
+    printed = await lab.tolman(*lab.deploy, "--dry-run")
+    assert "keep the system's numpy" in printed and "free the UART" in printed
+    assert await lab.shell("ls /opt /var/lib /tmp | grep -c tolman; getent passwd tolman", check=False) == "0"
+    assert lab.pi.path("/boot/firmware/cmdline.txt").read_text() == CMDLINE
+
+
+async def the_first_deploy_gives_a_paired_robot_standing_still(lab):
+    printed = await lab.tolman(*lab.deploy)
+    assert "Wi-Fi power saving" in printed and "Freed the UART" in printed
+    assert "serial0" not in lab.pi.path("/boot/firmware/cmdline.txt").read_text()
+    await lab.settled()
+    async with lab.robot() as robot:
+        assert (await robot.status()).mode == "idle"
+    assert lab.body.distance == 0
+
+    pid = await lab.shell(MAIN_PID)
+    assert await lab.shell(f"stat -c %U /proc/{pid}") == "tolman"
+    assert "/usr/lib/python3/dist-packages/numpy/" in await lab.shell(f"sudo cat /proc/{pid}/maps")
+    assert await lab.shell("stat -c '%U %a' /var/lib/tolman/pairing.toml") == "tolman 600"
+    password = load_pairing(lab.pi.path("/var/lib/tolman/pairing.toml")).password
+    assert password not in printed + await lab.shell("sudo journalctl")  # where sudo logs each command line
+    assert await lab.shell("ls /tmp | grep -c tolman-upload", check=False) == "0"
+    units = "tolman.service tolman-recovery.service"
+    assert await lab.shell(f"sudo systemd-analyze verify --recursive-errors=no {units} 2>&1") == ""
+
+
+async def a_second_run_is_harmless(lab):
+    pid = await lab.shell(MAIN_PID)
+    printed = await lab.tolman("deploy", lab.pi.login)
+    assert "already running" in printed and "UART" not in printed
+    assert await lab.shell(MAIN_PID) == pid
+
+
+async def a_robot_being_taught_is_left_alone(lab):
+    lab.edit("firmware/wheels.py", NEW_FIRMWARE)
+    async with lab.robot() as robot:
+        await robot.teach("hall")
+        await robot.mark("desk")
+        await lab.drive(robot, 1.0)
+        assert "not parked (teaching" in await lab.tolman("deploy", lab.pi.login, status=1)
+        await robot.mark("door")
+        await robot.stop()
+    return lab.body.pose
+
+
+async def an_upgrade_brings_its_firmware(lab):
+    assert not has_new_firmware(lab)
+    await lab.tolman("deploy", lab.pi.login)
+    assert lab.release.startswith("2-") and has_new_firmware(lab)
+
+
+async def the_upgraded_robot_repeats_its_route(lab, end):
+    lab.body.carry_to(DESK)
+    async with lab.robot() as robot:
+        await robot.locate("desk")
+        await robot.go("door")
+    assert math.dist(lab.body.pose[:2], end[:2]) < 0.25 and not lab.body.contacts
+
+
+async def a_rollback_brings_back_the_old_firmware(lab):
+    await lab.tolman("rollback", lab.pi.login)
+    assert lab.release.startswith("1-") and not has_new_firmware(lab)
+    assert "rover is ready, with 1 route" in await lab.tolman("logs", lab.pi.login)
+
+
+async def the_doctor_borrows_the_ports(lab):
+    pid = await lab.shell(MAIN_PID)
+    printed = await lab.tolman("doctor", "--on", lab.pi.login, "--quick")
+    assert "sonar" in printed.lower()
+    await lab.settled()
+    assert await lab.shell(MAIN_PID) != pid
+
+
+async def a_backup_fills_a_blank_robot(lab):
+    assert "1 route, 2 places" in await lab.tolman("backup", "rover.zip", "--on", lab.pi.login)
+    await lab.shell("sudo systemctl stop tolman && sudo find /var/lib/tolman -name 'tolman.db*' -delete")
+    await lab.shell("sudo systemctl start tolman")
+    assert await lab.routes() == []
+    await lab.tolman("restore", "rover.zip", "--on", lab.pi.login)
+    assert await lab.routes() == ["hall"]
+    await lab.settled()
+
+
+def has_new_firmware(lab):
+    [wheels] = lab.twins.player.flash.rglob("wheels.py")
+    return NEW_FIRMWARE in wheels.read_text()
