@@ -15,7 +15,7 @@ from tolman.link.messages import Network, Question, Reply, Result
 from tolman.signals import Twist
 from tolman_host.dashboard.feed import HOST, Feed
 from tolman_host.dashboard.layout import lay_out
-from tolman_host.dashboard.pictures import picture_plan, summarise
+from tolman_host.dashboard.pictures import Summary, picture_plan
 from tolman_host.dashboard.protocol import Command, Cue, Job, Meddle, Steer, StopAll
 from tolman_host.dashboard.truth import MEDDLE, SCENERY, TRUTH, Meddling
 
@@ -86,7 +86,7 @@ class FleetDesk:
 
     def _summarise(self, robot: RemoteRobot) -> None:
         self._online[robot.name] = robot.online
-        self.feed.post(robot.name, "summary", summarise(robot.online, robot.report, robot.network))
+        self.feed.post(robot.name, "summary", Summary(robot.online, robot.report))
 
     async def _follow(self, robot: str) -> None:
         question: Question | None = None

@@ -1,13 +1,12 @@
 """The robot's messages, cut down to what a page draws."""
 
 import math
-from typing import Literal
 
 import numpy as np
 from msgspec import Struct
 
 from tolman.anticipation.situation import Answer, Situation
-from tolman.link.messages import Network, Report
+from tolman.link.messages import Report
 
 CIR_CELLS = 96  # along the longer side, at most
 UNREACHABLE = 255
@@ -16,7 +15,6 @@ UNREACHABLE = 255
 class Summary(Struct, frozen=True):
     online: bool
     report: Report | None
-    battery_level: Literal["ok", "warn", "low"] | None
 
 
 class Plan(Struct, frozen=True):
@@ -29,13 +27,6 @@ class Plan(Struct, frozen=True):
     origin: tuple[float, float]  # the lower left corner
     cell: float
     horizon: float
-
-
-def summarise(online: bool, report: Report | None, network: Network | None) -> Summary:
-    volts, limits = report.battery if report else None, network.battery if network else None
-    if volts is None or limits is None:
-        return Summary(online, report, None)
-    return Summary(online, report, "low" if volts <= limits.low else "warn" if volts <= limits.warn else "ok")
 
 
 def picture_plan(situation: Situation, answer: Answer) -> Plan | None:

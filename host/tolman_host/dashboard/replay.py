@@ -21,7 +21,7 @@ from tolman.runtime.ending import run_until_signalled
 from tolman_host.dashboard.browser import open_page
 from tolman_host.dashboard.feed import HOST, Feed
 from tolman_host.dashboard.layout import lay_out
-from tolman_host.dashboard.pictures import picture_plan, summarise
+from tolman_host.dashboard.pictures import Summary, picture_plan
 from tolman_host.dashboard.protocol import Cue, Job, Steer
 from tolman_host.dashboard.server import serve
 
@@ -97,14 +97,13 @@ def _frames(path: Path) -> Iterator[Frame]:
         return msgspec.Raw(msgspec.json.encode(value))
 
     shown = {"plan": encoded(None)}
-    network, start = None, None
+    start = None
     for view in views(path):
         match view:
             case Network():
-                network = view
                 shown["sheet"] = encoded(lay_out(view))
             case Report():
-                shown["summary"] = encoded(summarise(True, view, network))
+                shown["summary"] = encoded(Summary(True, view))
             case Learn():
                 shown["plan"] = encoded(picture_plan(view.question, view.answer))
             case Live():

@@ -52,10 +52,10 @@ async def put_on_show(
         story.say(f"1 of 3: a teacher drives the robot once from the {scene.HOME} to the {scene.GOAL}.")
         await story.teach()
         await planner.warm.wait()
-        story.say("2 of 3: it repeats the route. It remembers no dodges yet, so it asks the host for plans.")
+        story.say("2 of 3: it repeats the route, and asks the host how to dodge.")
         with_host = await story.repeat()
         await planner.stop()
-        story.say("3 of 3: the planner is stopped. The robot dodges on what it has just learned.")
+        story.say("3 of 3: the planner is stopped. It dodges on what it has learned.")
         verdict = story.verdict(with_host, await story.repeat())
         story.say(
             f"{'Arrived both times' if verdict.arrived else 'Did not arrive both times'}, with "

@@ -42,10 +42,11 @@ export function stickGrip(changed) {
   const stick = $("stick");
   let finger = null;
   let grip = null;
+  let box; // as it was when taken hold of, so that a page that shifts under the finger does not steer
 
   function follow(event) {
     if (event.pointerId !== finger) return;
-    const { left, top, width } = stick.getBoundingClientRect();
+    const { left, top, width } = box;
     const [x, y] = [event.clientX - left, event.clientY - top].map((along) => (along / width - 0.5) * 2.8);
     const reach = Math.max(1, Math.hypot(x, y));
     grip = { ahead: beyondDeadZone(-y / reach), left: 0, turn: beyondDeadZone(-x / reach) };
@@ -54,6 +55,8 @@ export function stickGrip(changed) {
   const drop = () => (finger = grip = null);
   stick.onpointerdown = (event) => {
     if (event.button !== 0) return;
+    document.activeElement.blur();
+    box = stick.getBoundingClientRect();
     stick.setPointerCapture((finger = event.pointerId));
     follow(event);
     changed();
@@ -75,9 +78,9 @@ export function gamepadGrip(stop) {
     drop: () => (armed = false),
     read() {
       const pads = [...(navigator.getGamepads?.() ?? [])].filter((pad) => pad?.mapping === "standard");
-      const pressed = pads.some((pad) => pad.buttons[STOP_BUTTON].pressed);
-      if (pressed && !stopping) stop();
-      stopping = pressed;
+      const wasStopping = stopping;
+      stopping = pads.some((pad) => pad.buttons[STOP_BUTTON].pressed);
+      if (stopping && !wasStopping) stop();
       const pad = pads.find(({ buttons }) => SHOULDERS.some((index) => buttons[index].pressed));
       if (!pad) armed = true;
       if (!pad || !armed) return null;

@@ -1,6 +1,9 @@
 // All that the page knows. The server sends rows of robot, kind and value; the newest of each is kept.
 
+import { outward, withoutTimes } from "./geometry.js";
+
 export const HISTORY = 30; // seconds of prediction error
+const AFTERGLOW = 1.5; // seconds
 const TRAIL_STEP = 0.05;
 
 export const state = {
@@ -24,7 +27,7 @@ export function knownRobots() {
 
 export function watch(name) {
   state.watched = name ? robotNamed(name) : null;
-  if (name) Object.assign(state.watched, { live: null, plan: null, truth: null, history: [] });
+  if (name) Object.assign(state.watched, { live: null, plan: null, dodge: null, truth: null, history: [] });
 }
 
 export const isOnline = (robot) => state.linked && Boolean(robot.summary?.online);
@@ -39,7 +42,8 @@ export function take([name, kind, value]) {
   robot[kind] = value;
   if (kind === "live" && value) {
     extendHistory(robot, value);
-    extendTrail(robot, value.pose);
+    extendTrail(robot, value.insight.pose);
+    noteDodge(robot, value);
   }
 }
 
@@ -48,6 +52,14 @@ function extendHistory(robot, { t, insight }) {
   const recent = robot.history.filter((sample) => sample.t < t && sample.t > t - HISTORY);
   const event = last !== undefined && t - last.t < 2 && insight.surprises > last.surprises;
   robot.history = [...recent, { t, error: insight.prediction_error, surprises: insight.surprises, event }];
+}
+
+// A dodge can be over in a blink, so it is kept for a moment, in the frame that questions are asked in.
+function noteDodge(robot, { t, insight: { path, pose } }) {
+  const source = robot.summary?.report?.dodge;
+  const points = withoutTimes(path).map((point) => outward(pose, point));
+  if (source && path.length) robot.dodge = { t, source, points };
+  else if (Math.abs(t - robot.dodge?.t) > AFTERGLOW) robot.dodge = null;
 }
 
 // The route being taught is not published until it is saved, so it is drawn from the poses seen here.

@@ -9,6 +9,10 @@ const TONES = {
   blocked: "warn", lost: "warn", paused: "warn", estopped: "bad",
 };
 
+const CHARGES = {
+  ok: ["Battery"], warn: ["Charge soon", "warn"], low: ["Battery low", "bad"], empty: ["Battery empty", "bad"],
+};
+
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const metres = (length) => `${length.toFixed(1)} m`;
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
@@ -23,7 +27,7 @@ export function headline(robot) {
   const { mode, route, goal, place, driver } = robot.summary.report;
   const onTheWay = goal ? ` on the way to ${goal}` : "";
   switch (mode) {
-    case "teaching": return `Learning the route ${route}`;
+    case "teaching": return `Learning “${route}”`;
     case "going": return `Going to ${goal}`;
     case "exploring": return `Looking for ${goal}`;
     case "waiting": return place ? `Waiting at ${place}` : "Waiting";
@@ -48,14 +52,11 @@ export function detail(robot) {
 
 export function vitals(robot) {
   if (!isOnline(robot)) return [];
-  const { report, battery_level: level } = robot.summary;
+  const { report } = robot.summary;
+  const [name, tone] = CHARGES[report.charge];
   const placed = report.mode !== "teaching" && report.route !== null;
   return [
     ["Confidence", placed ? percent(report.confidence) : "–"],
-    report.battery !== null && [
-      level === "low" ? "Battery low" : "Battery",
-      `${report.battery.toFixed(1)} V`,
-      { warn: "warn", low: "bad" }[level],
-    ],
+    report.battery !== null && [name, `${report.battery.toFixed(1)} V`, tone],
   ];
 }

@@ -12,7 +12,10 @@ const ACTIONS = [
   { id: "release", sends: "release", modes: ["estopped"] },
 ];
 
-for (const { id, sends } of ACTIONS) $(id).onclick = () => order(state.watched, { order: sends });
+// One button takes another's place, so the second half of a double click must not resume or release.
+for (const { id, sends } of ACTIONS) {
+  $(id).onclick = ({ detail: clicks }) => clicks < 2 && order(state.watched, { order: sends });
+}
 
 export function showStatus(robot) {
   fill($("mode"), pill(robot), (look) => [element("span", look)]);
@@ -28,10 +31,10 @@ export function showStatus(robot) {
 function showWorkings(robot) {
   const report = robot.summary?.report;
   const timing = robot.live?.timing;
-  const dodge = isOnline(robot) && report.dodge;
+  const dodge = robot.dodge?.source;
   $("dodge").hidden = !dodge;
   $("dodge").className = `tag ${dodge}`;
-  setText($("dodge"), dodge === "host" ? "Dodge planned by the host" : "Dodge recalled from memory");
+  setText($("dodge"), dodge === "host" ? "Path from the host" : "Path from memory");
   showFigures($("plans"), !report ? [] : [
     ["From the host", `${report.host_plans}`, "host"],
     ["From memory", `${report.memory_plans}`, "memory"],

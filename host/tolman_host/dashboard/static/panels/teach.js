@@ -17,7 +17,7 @@ function onName(form, submit) {
 onName($("teach"), (robot, route) => order(robot, { order: "teach", route }));
 
 onName($("mark"), async (robot, place) => {
-  const point = robot.live?.pose;
+  const point = robot.live?.insight.pose;
   const marked = await order(robot, { order: "mark", place });
   if (marked) toast(`This place is now ${place}.`, "good", 3);
   if (marked && point) robot.marks.push({ place, point });

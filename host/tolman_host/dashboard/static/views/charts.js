@@ -26,7 +26,7 @@ function drawPosterior(pen, { live, sheet }) {
     const [top, floor, colour] = [lane * height, (lane + 1) * height - 4, routeColour(index)];
     const bars = peaks.map(([, event, share]) => {
       const x = 3 + ((pen.width - 6) * event) / Math.max(route.events - 1, 1);
-      return [[x, floor], [x, floor - (share / tallest) * (height - 8)]];
+      return [[x, floor], [x, floor - (share / tallest) * Math.max(height - 22, 4)]];
     });
     pen.line([[0, floor], [pen.width, floor]], { stroke: faded(colour, 0.5) });
     pen.lines(bars, { stroke: colour, width: 3 });

@@ -1,9 +1,10 @@
 // The routes and their places, with the posterior along them and the robot where it believes it is.
 
 import { $ } from "../dom.js";
+import { outward } from "../geometry.js";
 import { modeOf } from "../state.js";
 import { colours, faded, routeColour } from "./colours.js";
-import { outward, view } from "./pen.js";
+import { view } from "./pen.js";
 
 const MARGIN = 44;
 const SURE = 0.5;
@@ -33,10 +34,10 @@ function drawPlace(pen, name, point, isGoal) {
 }
 
 function drawLesson(pen, { trail, marks, live, sheet }) {
-  pen.fit([...trail, live.pose], MARGIN, 3);
-  pen.line([...trail, live.pose], { stroke: colours.busy, width: 4 });
+  pen.fit([...trail, live.insight.pose], MARGIN, 3);
+  pen.line([...trail, live.insight.pose], { stroke: colours.busy, width: 4 });
   for (const { place, point } of marks) drawPlace(pen, place, point, false);
-  pen.robot(live.pose, sheet.network.body.radius);
+  pen.robot(live.insight.pose, sheet.network.body.radius);
 }
 
 function drawNetwork(pen, { sheet, live, summary }) {

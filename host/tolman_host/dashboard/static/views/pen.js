@@ -1,5 +1,6 @@
 // Drawing on a canvas in metres. Line widths, text and marks keep their size in pixels.
 
+import { outward } from "../geometry.js";
 import { colours, faded } from "./colours.js";
 
 const FONT = getComputedStyle(document.body).fontFamily;
@@ -24,14 +25,6 @@ export function view(canvas, inputs, draw) {
   }).observe(canvas);
   return show;
 }
-
-// A point given in the frame of `pose`, in the frame that the pose is given in.
-export function outward([x, y, heading], [ahead, left]) {
-  const [cos, sin] = [Math.cos(heading), Math.sin(heading)];
-  return [x + cos * ahead - sin * left, y + sin * ahead + cos * left];
-}
-
-export const polar = (distance, bearing) => [distance * Math.cos(bearing), distance * Math.sin(bearing)];
 
 class Pen {
   constructor(canvas, { width, height }) {

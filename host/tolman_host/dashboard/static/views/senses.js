@@ -1,13 +1,12 @@
 // The robot's own view, nose up: echoes, remembered obstacles, colours, movers and the way ahead.
 
 import { $ } from "../dom.js";
+import { polar, radians, withoutTimes } from "../geometry.js";
 import { colours, faded, labelColour } from "./colours.js";
-import { polar, view } from "./pen.js";
+import { view } from "./pen.js";
 
 const FARTHEST = 2.5; // metres shown; what is nearer matters more
 const NEAR = 0.3;
-
-const radians = (degrees) => (degrees * Math.PI) / 180;
 
 function arc(distance, bearing, width) {
   return Array.from({ length: 13 }, (_, step) => polar(distance, bearing + width * (step / 12 - 0.5)));
@@ -30,7 +29,7 @@ function drawSonar(pen, range, bearing, { body, sonar }, reach) {
   }
 }
 
-function draw(pen, { live, sheet, summary }) {
+function draw(pen, { live, sheet, dodge }) {
   if (!live || !sheet) return pen.note("Waiting for the robot");
   const { network } = sheet;
   const reach = network.body.radius + Math.min(network.sonar.max_range, FARTHEST);
@@ -42,14 +41,14 @@ function draw(pen, { live, sheet, summary }) {
   for (let ring = 1; ring <= reach; ring++) pen.text(`${ring} m`, polar(ring, radians(-157)), { size: 10 });
 
   const { obstacles, way, path, movers } = live.insight;
-  for (const point of obstacles) pen.dot(point, 1.2, { fill: colours.muted });
+  for (const point of obstacles) pen.dot(point, 1, { fill: faded(colours.muted, 0.4) });
   pen.line(way, { stroke: faded(colours.text, 0.6), width: 2, dash: [1, 5] });
-  pen.line(path.map(([, x, y]) => [x, y]), { stroke: colours[summary?.report?.dodge] ?? colours.text, width: 3 });
+  pen.line(withoutTimes(path), { stroke: colours[dodge?.source] ?? colours.text, width: 3 });
   for (const mover of movers) pen.mover(mover, colours.text);
   for (const { label, bearing, distance } of live.blobs) {
     const point = polar(Math.min(distance, reach - 0.2), bearing);
     pen.dot(point, 5, distance < reach ? { fill: labelColour(label) } : { stroke: labelColour(label), width: 2 });
-    pen.label(label, point, { colour: labelColour(label), down: 14 });
+    pen.label(label, point, { colour: labelColour(label), down: -17 });
   }
   pen.robot([0, 0, 0], network.body.radius, live.bumper || live.cliff ? colours.bad : colours.accent);
 }

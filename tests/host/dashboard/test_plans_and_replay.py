@@ -1,0 +1,66 @@
+import asyncio
+import base64
+import os
+import re
+import sys
+from asyncio.subprocess import PIPE
+
+import numpy as np
+from playwright.async_api import expect
+
+from tests.support.page import is_drawn, press, talking
+from tests.support.runtime import running
+from tests.support.waiting import until
+from tolman import Answer, Mover, Situation, Twist, orders
+from tolman.link import topics
+from tolman.link.connection import Connection
+from tolman.link.messages import Question, Reply
+from tolman_host.dashboard.pictures import CIR_CELLS, UNREACHABLE
+from tolman_host.processes import background, child_process
+
+SITUATION = Situation(0.0, Mover(0, 0, radius=0.15), 0.3, Mover(2, 0, radius=0.1), [Mover(1, 1, vy=-0.3)])
+
+
+def answer():
+    cir = np.tile(np.linspace(0, 8, 300, dtype=np.float32), (100, 1))
+    cir[:50, :150] = np.inf
+    return Answer(np.array([[0.0, 0, 0], [4, 1, 0.4], [8, 2, 0]]), cir, (-0.5, -0.5), 0.01)
+
+
+async def test_a_watcher_gets_the_answer_to_the_robots_question_thinned(mosquitto, link):
+    async def ask_and_answer():
+        while True:
+            wire.publish(topics.QUESTION, "rover", Question(7, "boot", 0.0, SITUATION))
+            wire.publish(topics.ANSWER, "rover", Reply(7, "boot", answer()))
+            await asyncio.sleep(0.1)
+
+    async with Connection(mosquitto) as wire, talking(link, "rover") as page, background(ask_and_answer()):
+        plan = await page.until(lambda: page.shown.get(("rover", "plan")))
+    shades = np.frombuffer(base64.b64decode(plan["shades"]), np.uint8).reshape(-1, plan["columns"])
+    assert max(shades.shape) <= CIR_CELLS
+    assert np.allclose(np.array(shades.shape) * plan["cell"], (1, 3))
+    assert shades[0, 0] == UNREACHABLE
+    assert (shades[-1, 0], shades[-1, -1]) == (0, UNREACHABLE - 1)
+
+
+async def test_tolman_replay_plays_a_recording_into_the_page(mosquitto, visit, tmp_path):
+    async with running(mosquitto, tmp_path) as rover:
+        await rover.base.ticks(3)
+        await rover.robot.teach("hall")
+        async with background(rover.hold(Twist(wz=1.0))):
+            await until(lambda: rover.base.moving)
+        await rover.robot.order(orders.Estop("a cat"))
+        await rover.base.ticks(3)
+    command = (sys.executable, "-m", "tolman", "replay", next(tmp_path.rglob("*.mcap")), "--dashboard")
+    async with child_process(*command, stdout=PIPE, env=os.environ | {"BROWSER": "true"}) as replay:
+        page = await visit((await replay.stdout.readline()).decode().split()[-1])
+        await expect(page.locator("#reason")).to_contain_text(re.compile("a cat", re.IGNORECASE))
+        await expect(page.locator("#play")).to_have_text("Play")
+        await is_drawn(page, "senses", "45dcc3")
+        await expect(page.locator("#stick")).to_be_hidden()
+
+        await page.get_by_label("Position").fill("0")
+        await expect(page.locator("#mode")).to_have_text("idle")
+        await press(page, "Play")
+        await expect(page.locator("#headline")).to_have_text("Emergency stop")
+    assert replay.returncode == 0
