@@ -78,6 +78,4 @@ def main() -> None:
     for name in () if NO_MAPS else BUILDINGS:
         loading = least_seconds(partial(load_map, next((MAPS / name).glob("*.yaml"))))
         planning = least_seconds(partial(building(name).course, Random(0), [50]))
-        print(
-            f"{name:<26}loads in {loading * 1e3:4.0f} ms; a route of 50 m is planned in {planning * 1e3:4.0f} ms"
-        )
+        print(f"{name:<26}loads in {loading * 1e3:4.0f} ms; 50 m are planned in {planning * 1e3:4.0f} ms")

@@ -114,7 +114,7 @@ class World:
         points = np.vstack([self.segments.reshape(-1, 2), self.discs[:, :2]])
         if not len(points):
             return 0.0, 0.0, 0.0, 0.0
-        left, bottom, right, top = *points.min(axis=0).tolist(), *points.max(axis=0).tolist()
+        (left, bottom), (right, top) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
         return left, bottom, right, top
 
     def clearance(self, x: float, y: float, reach: float = 1.0) -> float:

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from bench.routes.courses import BUILDINGS, NO_MAPS, building
+from tolman.cli.main import main
 from tolman.errors import InputError
 from tolman_sim.worlds.ros_map import load_map
 
@@ -93,3 +94,9 @@ class TestRealMaps:
 
     def test_the_negated_copy_is_the_same_world(self):
         assert building("derived_negate_scale").world.walls == building("intel").world.walls
+
+
+def test_a_picture_never_replaces_the_maps_image(tmp_path):
+    walls = load(tmp_path).walls
+    assert main(["sim", str(tmp_path / "floor.yaml"), "--picture", str(tmp_path / "floor.png")]) == 2
+    assert load_map(tmp_path / "floor.yaml").world.walls == walls

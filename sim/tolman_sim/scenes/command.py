@@ -69,6 +69,8 @@ def sim(
             "--host, --picture and --json are for a run that teaches, not one that serves boards"
         )
     loaded = load_scene(scene, seed, load_robot(robot) if robot else None, rig)
+    if picture and picture.exists() and loaded.map_image and picture.samefile(loaded.map_image):
+        raise InputError(f"the picture would write over the map's own image, {picture}")
     return _serve(loaded, seed, boards) if served else _play(loaded, seed, picture, host=host, json=json)
 
 
@@ -91,7 +93,7 @@ def _play(scene: "Scene", seed: int, picture: Path | None, *, host: bool, json: 
 
 def _serve(scene: "Scene", seed: int, boards: Boards) -> int:
     from tolman.link.endpoint import operator_broker
-    from tolman_host.processes import run_until_signalled
+    from tolman.runtime.ending import run_until_signalled
     from tolman_sim.scenes.serve import serve_scene
 
     broker = operator_broker(boards.broker)

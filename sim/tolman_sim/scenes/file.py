@@ -10,6 +10,7 @@ from tolman_sim.world import Box, Chair, Coordinate, Degrees, Marker, Post, Size
 MAX_THINGS = 1000  # of each kind
 MAX_PEOPLE = 50
 MAX_ROUTES = 50
+MAX_VIA = 20
 MAX_GOALS = 100
 
 Spot = tuple[Coordinate, Coordinate]
@@ -22,7 +23,7 @@ class RouteTable(Table, frozen=True):
 
     start: Name = field(name="from")
     end: Name = field(name="to")
-    via: Annotated[tuple[Spot, ...], Meta(max_length=100)] = ()
+    via: Annotated[tuple[Spot, ...], Meta(max_length=MAX_VIA)] = ()
     teacher: Literal["tidy", "clumsy"] = "tidy"
 
 

@@ -9,7 +9,7 @@ from tolman.errors import InputError, JobError
 from tolman.status import Point
 from tolman_sim.scenes.scene import Scene
 from tolman_sim.trials.drive import Drive, Observer
-from tolman_sim.trials.errands import time_limit
+from tolman_sim.trials.errands import PATIENCE, time_limit
 from tolman_sim.trials.lesson import BETWEEN_DRIVES, Lesson, set_down, switch_on, teacher_for
 from tolman_sim.trials.outcome import Outcome, judge
 from tolman_sim.worlds.course import Course
@@ -42,7 +42,7 @@ def play(scene: Scene, seed: int = 0, observer: Observer | None = None, *, host:
             drive.pilot.go(goal)
         except InputError as error:
             raise JobError(f"the robot would not go to {goal!r}: {error}") from None
-        drive.until_it_ends(time_limit(lesson))
+        drive.until_it_ends(time_limit(lesson), math.inf if scene.people else PATIENCE)
         outcome = judge(drive, _true_goal(lesson, drive, goal), lesson)
         if not outcome.arrived:
             break

@@ -1,7 +1,7 @@
 """A scene that is ready to run: built in, made from a map, or read from a scene file."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -28,9 +28,10 @@ from tolman_sim.worlds.course import Course
 from tolman_sim.worlds.floor_plan import FloorPlan
 from tolman_sim.worlds.mazes import maze
 from tolman_sim.worlds.rooms import room
+from tolman_sim.worlds.ros_map import Building, load_map
 from tolman_sim.worlds.t_maze import t_maze, t_maze_line
 
-BUILT_IN = {
+BUILT_IN: dict[str, Callable[[Random], Course]] = {
     "t-maze": lambda random: Course(t_maze("left"), (t_maze_line("left"),)),
     "maze": lambda random: maze(random, junctions=4),
     "room": room,
@@ -56,6 +57,7 @@ class Scene:
     legs: Sequence[Leg]  # to teach
     errand: ErrandTable = field(default_factory=ErrandTable)
     people: Sequence[PersonTable] = ()
+    map_image: Path | None = None
 
     @property
     def start(self) -> Pose:
@@ -63,22 +65,21 @@ class Scene:
         return self.legs[0].line.pose_at(0)
 
     def populate(self, simulation: Simulation) -> None:
-        """Adds the people and obstacles that were not there for the teaching."""
+        """Adds the people and obstacles that were not there for the teaching, to a new simulation."""
         for person in self.people:
-            simulation.add_mover(Person(**asdict(person) | {"start": simulation.t + person.start}))
+            simulation.add_mover(Person(**asdict(person)))
         for obstacle in self.errand.obstacles:
             simulation.drop(obstacle.x, obstacle.y, obstacle.radius)
 
 
 def load_scene(name: str, seed: int = 0, robot: Robot | None = None, rig: str | None = None) -> Scene:
     """`name` is a built-in scene, a map's YAML file or a scene file. `robot` and `rig` overrule its own."""
-    random, path = Random(seed), Path(name)
+    random, path, image = Random(seed), Path(name), None
     if name in BUILT_IN:
         course = BUILT_IN[name](random)
     elif path.suffix.lower() in (".yaml", ".yml"):
-        from tolman_sim.worlds.ros_map import load_map
-
-        course = load_map(path).course(random, [MAP_ROUTE])
+        building = load_map(path)
+        course, image = building.course(random, [MAP_ROUTE]), building.image
     elif path.suffix or path.exists():
         return _read_scene(path, robot, rig)
     else:
@@ -86,7 +87,8 @@ def load_scene(name: str, seed: int = 0, robot: Robot | None = None, rig: str | 
             f"there is no scene {name!r}; give a .toml or .yaml file, or one of {', '.join(BUILT_IN)}"
         )
     own = RIGS[rig or "cheap"]
-    return Scene(course.world, Rig(robot or own.robot, own.hardware), [Leg("start", "goal", course.line)])
+    legs = [Leg("start", "goal", course.line)]
+    return Scene(course.world, Rig(robot or own.robot, own.hardware), legs, map_image=image)
 
 
 def _read_scene(path: Path, robot: Robot | None, rig: str | None) -> Scene:
@@ -97,22 +99,23 @@ def _read_scene(path: Path, robot: Robot | None, rig: str | None) -> Scene:
         hardware = msgspec.convert(asdict(own.hardware) | file.hardware, Hardware)
     except msgspec.ValidationError as error:
         raise InputError(f"{path}: [hardware]: {error}") from None
+    building = load_map(path.parent / file.map) if file.map else None
     try:
-        world = _build_world(file, path.parent)
+        world = _build_world(file, building)
         _check_names(file)
-        return Scene(world, Rig(robot, hardware), _plan_legs(file, world, robot), file.errand, file.people)
+        legs = _plan_legs(file, world, robot)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    image = building.image if building else None
+    return Scene(world, Rig(robot, hardware), legs, file.errand, file.people, image)
 
 
-def _build_world(file: SceneFile, folder: Path) -> World:
+def _build_world(file: SceneFile, building: Building | None) -> World:
     walls = [(*start, *end) for corners in file.walls for start, end in pairwise(corners)]
     if sum(math.dist(wall[:2], wall[2:]) for wall in walls) > MAX_WALL_LENGTH:
         raise InputError(f"there are over {MAX_WALL_LENGTH:,.0f} m of `walls`; are they in metres?")
-    if file.map:
-        from tolman_sim.worlds.ros_map import load_map
-
-        walls += load_map(folder / file.map).world.walls
+    if building:
+        walls += building.world.walls
     return World(walls, [*file.boxes, *file.chairs, *file.posts], file.markers, file.stairs)
 
 

@@ -47,7 +47,8 @@ def judge(drive: Drive, goal: Point, lesson: Lesson) -> Outcome:
         contacts_by_others=len(body.contacts_by_others),
         fell=body.fallen,
         mode=status.mode,
-        reason=lesson.failure or status.reason,
+        reason=lesson.failure
+        or (f"out of time. {status.reason}" if status.mode == "going" else status.reason),
         metres=body.distance,
         seconds=drive.simulation.t,
     )

@@ -18,7 +18,7 @@ from tolman_sim.world import Chair, World, outline
 ROOM = 0.33  # m from the line to anything solid, at the least
 COMFORT = 0.9  # m; people keep about this far from things where they can
 STAIRS_MARGIN = 0.4  # m of extra room
-MAX_CELLS = 16_000_000
+MAX_CELLS = 6_500_000  # a floor 250 m square
 
 
 class FloorPlan:

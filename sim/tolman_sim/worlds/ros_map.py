@@ -6,7 +6,6 @@ from pathlib import Path
 from random import Random
 from typing import Annotated, Literal, NamedTuple
 
-import cv2
 import msgspec
 import numpy as np
 import yaml
@@ -23,7 +22,7 @@ from tolman_sim.worlds.floor_plan import ROOM, FloorPlan
 
 MAX_YAML_BYTES = 2**14
 MAX_PIXELS = 16_000_000
-MAX_SIDE = 400.0  # m
+MAX_SIDE = 250.0  # m
 MAX_WALLS = 200_000
 Threshold = Annotated[float, Meta(ge=0, le=1)]
 
@@ -41,6 +40,7 @@ class MapFile(Struct, forbid_unknown_fields=True):
 class Building(NamedTuple):
     world: World
     floor: Floats  # points of the largest stretch of floor that a robot can drive across
+    image: Path
 
     def course(self, random: Random, lengths: Sequence[float]) -> Course:
         """From a random start, legs of at least these lengths."""
@@ -55,7 +55,8 @@ class Building(NamedTuple):
 def load_map(path: Path) -> Building:
     """Only what the map calls free is floor: unknown space is solid, as is all beyond the image."""
     description = _read_description(path)
-    occupancy = _read_occupancy(path.parent / description.image, description)
+    image = path.parent / description.image
+    occupancy = _read_occupancy(image, description)
     free = occupancy < description.free_thresh
     if max(free.shape) * description.resolution > MAX_SIDE:
         raise InputError(f"{path}: the map is over {MAX_SIDE:.0f} m across; is `resolution` in metres?")
@@ -66,9 +67,8 @@ def load_map(path: Path) -> Building:
     shapes = _shapes(free)
     if sum(map(len, shapes)) > MAX_WALLS:
         raise InputError(f"{path}: the map has over {MAX_WALLS:,} faces of wall; clean up its speckle")
-    return Building(
-        World([wall for shape in shapes for wall in outline(frame.outward(shape * pixel))]), floor
-    )
+    walls = [wall for shape in shapes for wall in outline(frame.outward(shape * pixel))]
+    return Building(World(walls), floor, image)
 
 
 def _read_description(path: Path) -> MapFile:
@@ -77,7 +77,7 @@ def _read_description(path: Path) -> MapFile:
         description = msgspec.convert(yaml.safe_load(text), MapFile, strict=False)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from None
-    keys = [key.value for key, _ in yaml.compose(text, yaml.SafeLoader).value]
+    keys = [key.value for document in yaml.compose_all(text, yaml.SafeLoader) for key, _ in document.value]
     if repeated := [key for key in keys if keys.count(key) > 1]:
         raise InputError(f"{path}: `{repeated[0]}` is given twice")
     if description.free_thresh > description.occupied_thresh:
@@ -107,6 +107,8 @@ def _read_occupancy(path: Path, description: MapFile) -> Floats:
 
 def _shapes(free: Bools) -> list[Floats]:
     """The outlines of what is solid, in pixels. Straightening them gives each wall its true slant."""
+    import cv2  # slow, and only maps need it
+
     fine = 3  # contours run through the middles of edge pixels, so they are traced on smaller ones
     solid = np.pad(~free, 1, constant_values=True).astype(np.uint8).repeat(fine, axis=0).repeat(fine, axis=1)
     shapes = []
@@ -118,6 +120,8 @@ def _shapes(free: Bools) -> list[Floats]:
 
 
 def _main_floor(free: Bools, occupancy: Floats, pixel: float) -> Floats:
+    import cv2
+
     room = cv2.distanceTransform(np.pad(free, 1).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)[1:-1, 1:-1]
     _, parts = cv2.connectedComponents(((room - 0.5) * pixel > ROOM).astype(np.uint8))
     # Some thresholds make the grey outside a building free, so floor that the mapper saw counts for more.

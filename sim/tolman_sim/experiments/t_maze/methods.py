@@ -67,7 +67,7 @@ def by_default(seed: int) -> Run:
     random = Random(seed)
     lesson = teach_t_maze(seed, RIG, random)
     first, second = lesson.routes
-    posteriors = []
+    posteriors: list[tuple[float, Floats]] = []
 
     def note_posterior(drive: Drive) -> None:
         if len(drive.poses) % 5 == 0:
