@@ -19,6 +19,4 @@ def main() -> None:
             spent.append(time.process_time() - began)
             scene.advance(FRAME)
         things, median = len(scene.movers) + extra, np.median(spent)
-        print(
-            f"{things:2} things: {1000 * median:.1f} ms of CPU, {100 * median / FRAME:.0f}% of a core at 30 Hz"
-        )
+        print(f"{things:2} things: {1000 * median:.1f} ms, {100 * median / FRAME:.0f}% of a core at 30 Hz")

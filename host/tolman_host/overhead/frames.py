@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,6 +31,7 @@ def open_frames(source: str) -> Iterator[Iterator[Frame]]:
     if not source.isdecimal() and not Path(source).exists():
         raise InputError(f"{source} is neither a camera's number, such as 0, nor a file that exists")
     is_file = not source.isdecimal() and Path(source).is_file()
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # quiet: our own message says what is wrong
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     capture = cv2.VideoCapture(int(source) if source.isdecimal() else str(Path(source).resolve()))
     try:

@@ -1,0 +1,48 @@
+"""Whole robots with a host: several in one world, under an overhead camera, and with a worker lost."""
+
+import asyncio
+
+import numpy as np
+import pytest
+
+from tests.support.fleet import tolman_process
+from tests.support.waiting import until
+from tolman import orders
+from tolman.link.connection import Connection
+from tolman.link.topics import QUESTION
+from tolman.store.edits import edit
+from tolman_host.planner.service import planner_service
+from tolman_sim.trials.arena import cross_arena
+from tolman_sim.trials.fleet import run_fleet
+from tolman_sim.trials.live_arena import cross_arena_live
+
+
+def test_three_robots_finish_their_errands_and_two_pass_head_on():
+    outcomes, drives = run_fleet(2)
+    assert [(each.arrived, each.contacts, each.contacts_by_others) for each in outcomes] == [(True, 0, 0)] * 3
+    eastward, westward, _ = (drive.track for drive in drives)
+    passing = np.argmax(eastward[:, 0] > westward[:, 0])
+    assert 0 < eastward[passing, 0] < 3, "they did not meet in the corridor"
+
+
+@pytest.mark.parametrize(("seed", "moving_ball"), [(0, False), (1, False), (2, True)])
+def test_the_arena_is_crossed_on_the_overhead_cameras_pictures(seed, moving_ball):
+    outcome = cross_arena(seed, moving_ball=moving_ball)
+    assert outcome.crossed, outcome
+
+
+async def test_the_runtime_crosses_the_arena_though_one_of_two_workers_is_killed(mosquitto, tmp_path):
+    edit(tmp_path, orders.Forget(starter=False))
+    onlooker, questions = Connection(mosquitto), []
+    onlooker.subscribe(QUESTION, questions.append)
+    async with (
+        tolman_process("host", "--worker", "--solvers", "1", "--broker", mosquitto.url) as (worker, _),
+        planner_service(mosquitto, solvers=1) as survivor,
+        onlooker,
+    ):
+        crossing = asyncio.create_task(cross_arena_live(1, mosquitto, tmp_path))
+        await until(lambda: questions, 120)
+        worker.kill()
+        outcome = await crossing
+        assert outcome.arrived and not outcome.own_contacts and not outcome.strayed, outcome
+        assert survivor.answered
