@@ -101,7 +101,7 @@ class _Table:
 
     def _number(self, name: str, cell: str) -> float:
         try:
-            return float(cell.replace(",", ".")) if cell.strip() else math.nan
+            return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")) if cell.strip() else math.nan
         except ValueError:
             where = self.where(len(self._lines) - 1)
             raise InputError(f"{where}: {name} is {cell[:40]!r}, which is not a number") from None

@@ -9,7 +9,6 @@ from tolman.cli.options import ANY, Flag, Target
 from tolman.client import Fleet, RemoteRobot
 from tolman.errors import JobError
 from tolman.link.messages import STATUS_PERIOD, Report
-from tolman.link.remote import SILENCE
 from tolman.link.topics import EVERY_ROBOT, ONLINE
 
 
@@ -24,9 +23,7 @@ def status(*, json: Flag = False, target: Target = ANY) -> None:
         async with Fleet(target.broker, only=target.robot or EVERY_ROBOT) as fleet:
             robots = [fleet[target.robot]] if target.robot else await fleet.roll_call()
             expected = [robot for robot in robots if target.robot or robot.availability == ONLINE]
-            await asyncio.gather(
-                *(robot.until(lambda each=robot: each.online, SILENCE) for robot in expected)
-            )  # type: ignore[misc]
+            await asyncio.gather(*(robot.status() for robot in expected), return_exceptions=True)
             for robot in robots:
                 print(_as_json(robot) if json else "\n".join(_describe(robot)))
             if not any(robot.online for robot in robots):
@@ -81,7 +78,7 @@ def _facts(report: Report) -> dict[str, object]:
         "dodging": report.dodge and f"on a path from the {report.dodge}",
         "dodges": (report.memory_plans or report.host_plans) and dodges,
         "driver": report.driver,
-        "battery": report.battery and f"{report.battery:.1f} V",
+        "battery": report.battery and f"{report.battery:.1f} V, {report.charge}",
     }
 
 

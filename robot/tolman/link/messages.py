@@ -8,7 +8,6 @@ from msgspec import Meta, Struct
 
 from tolman import orders
 from tolman.anticipation.situation import Answer, Situation
-from tolman.config.hardware import Battery
 from tolman.config.robot import Body, Sonar
 from tolman.signals import Blob, Tracks, Twist
 from tolman.status import Insight, Status
@@ -114,7 +113,6 @@ class Live(Struct, frozen=True):
     blobs: tuple[Blob, ...]
     sent: Twist
     insight: Insight
-    pose: tuple[float, float, float] = (0.0, 0.0, 0.0)  # in the drifting frame of the robot's questions
     timing: Timing = Timing()
     battery: float | None = None
     bumper: bool = False
@@ -139,6 +137,7 @@ class Outline(Struct, frozen=True):
     draft: bool
     places: dict[str, int]  # name to event
     points: tuple[tuple[int, float, float], ...]  # event, x, y; thinned, but never at an end or a place
+    joins: dict[str, tuple[float, float, float]]  # another route, and this one's frame within that one's
     advice: tuple[Stretch, ...] | None = None  # for routes taught since boot, once it is worked out
 
 
@@ -148,7 +147,6 @@ class Network(Struct, frozen=True):
     body: Body
     sonar: Sonar
     camera_fov_deg: float
-    battery: Battery | None = None
     routes: tuple[Outline, ...] = ()
     places: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()  # of the coloured objects seen while teaching

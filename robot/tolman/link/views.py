@@ -6,6 +6,7 @@ import numpy as np
 
 from tolman.config.robot import Robot
 from tolman.episodic.route import Route
+from tolman.geometry import Pose
 from tolman.link.messages import Live, Network, Outline, Stretch, Timing, spell_ranges
 from tolman.pilot import Pilot
 from tolman.signals import Blob, Reading, Twist
@@ -21,7 +22,6 @@ def live_view(pilot: Pilot, reading: Reading, blobs: Sequence[Blob], sent: Twist
         blobs=tuple(blobs),
         sent=sent,
         insight=pilot.insight,
-        pose=pilot.pose,
         timing=timing,
         battery=reading.battery,
         bumper=reading.bumper,
@@ -40,21 +40,23 @@ def network_view(
 ) -> Network:
     """`advice` is by route name."""
     points = min(ROUTE_POINTS, 2 + NETWORK_POINTS // max(len(routes), 1))
+    names = {route.id: route.name for route in routes}
     return Network(
         boot=boot,
         t=t,
         body=robot.body,
         sonar=robot.sonar,
         camera_fov_deg=robot.camera.fov_deg,
-        battery=robot.battery,
-        routes=tuple(_outline(route, points, advice.get(route.name)) for route in routes),
+        routes=tuple(_outline(route, points, names, advice.get(route.name)) for route in routes),
         places=tuple(sorted({place for route in routes for place in route.places})),
         labels=tuple(sorted({mark.label for route in routes for mark in route.landmarks})),
         bin=tuple(binned),
     )
 
 
-def _outline(route: Route, points: int, advice: tuple[Stretch, ...] | None) -> Outline:
+def _outline(
+    route: Route, points: int, names: Mapping[str, str], advice: tuple[Stretch, ...] | None
+) -> Outline:
     spread = np.linspace(0, route.event_count - 1, min(points, route.event_count)).round().astype(int)
     events = sorted({*spread.tolist(), *route.places.values()})
     xs, ys = route.outline()[events].astype(float).round(2).T.tolist()
@@ -66,5 +68,10 @@ def _outline(route: Route, points: int, advice: tuple[Stretch, ...] | None) -> O
         draft=route.draft,
         places=dict(route.places),
         points=tuple(zip(events, xs, ys, strict=True)),
+        joins={
+            names[join.other_id]: join.spot.pose().then(route.spot(join.event).pose().step_to(Pose()))
+            for join in route.joins
+            if join.other_id in names
+        },
         advice=advice,
     )

@@ -4,12 +4,11 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
-from typing import Protocol
 
 from msgspec.structs import asdict
 
 from tolman import orders
-from tolman.drivers.protocols import Base, BlobCamera
+from tolman.drivers.protocols import Base, BlobCamera, Device
 from tolman.errors import InputError
 from tolman.link import topics
 from tolman.link.connection import Connection
@@ -29,11 +28,6 @@ log = logging.getLogger(__name__)
 PARKED = ("idle", "arrived", "estopped")
 
 
-class Fallible(Protocol):
-    @property
-    def fault(self) -> str | None: ...
-
-
 class ControlLoop:
     def __init__(
         self,
@@ -42,7 +36,7 @@ class ControlLoop:
         camera: BlobCamera | None,
         link: Connection,
         boot: str,
-        watched: Sequence[Fallible],
+        watched: Sequence[Device],
     ) -> None:
         self.name, self.boot = mind.pilot.robot.name, boot
         self._mind, self._base, self._camera, self._watched = mind, base, camera, watched

@@ -9,7 +9,7 @@ from pathlib import Path
 from tolman import orders
 from tolman.config.robot import Robot
 from tolman.drivers import as_measured, open_devices
-from tolman.drivers.protocols import Base, BlobCamera
+from tolman.drivers.protocols import Base, BlobCamera, Device
 from tolman.errors import InputError
 from tolman.link.connection import Connection
 from tolman.link.endpoint import robot_broker
@@ -43,13 +43,14 @@ async def serve(robot: Robot, data: Path, devices: tuple[Base, BlobCamera | None
         mind = stack.enter_context(closing(Mind(pilot, keeper, recorder)))
 
         boot = secrets.token_hex(4)
-        parts = [base, *([camera] if camera else []), keeper, recorder]
+        parts: list[Device] = [base, *([camera] if camera else []), keeper, recorder]
         loop = ControlLoop(mind, base, camera, link, boot, parts)
         surveyor = Surveyor(mind, keeper, link, boot)
+        desk = Desk(loop, keeper, surveyor, link)
         log.info("%s is ready, with %d routes", robot.name, len(pilot.routes))
         async with asyncio.TaskGroup() as tasks:
-            for part in (loop, *parts, link, surveyor, Desk(loop, keeper, surveyor, link)):
-                tasks.create_task(part.run())
+            for run in (loop.run, *(part.run for part in parts), link.run, surveyor.run, desk.run):
+                tasks.create_task(run())
 
 
 def _wake(robot: Robot, store: Store) -> Pilot:
@@ -58,7 +59,7 @@ def _wake(robot: Robot, store: Store) -> Pilot:
     for name in store.recover_drafts():
         log.warning("a drive that was cut short is kept as the draft %r", name)
     try:
-        pilot = Pilot(robot, store.routes(), store.memory())
+        pilot = Pilot(robot, store.light_routes(), store.memory())
     except InputError as error:
         raise InputError(f"{store.path}: {error}") from None
     if (reason := store.estop()) is not None:

@@ -4,9 +4,11 @@ import shutil
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
+
+from msgspec import structs
 
 from tolman import changes
 from tolman.anticipation.memory import Memory
@@ -62,15 +64,18 @@ class Store:
         return [name for (name,) in self.query("SELECT name FROM routes ORDER BY id")]
 
     def must_have(self, name: str) -> None:
-        if name not in (names := self.names()):
-            raise InputError(f"there is no route {name!r}; the routes are: {', '.join(names) or 'none'}")
+        if name not in self.names():
+            raise InputError(f"there is no route {name!r}; `tolman routes list` shows them")
 
-    def routes(self, but: str | None = None) -> list[Route]:
-        with self._explained():  # one at a time, so that only one packed copy is ever held
-            rows = self._db.execute(
-                "SELECT name, crc, packed FROM routes WHERE name IS NOT ? ORDER BY id", (but,)
-            )
-            return [self._route(*row) for row in rows]
+    def routes(self) -> list[Route]:
+        return list(self._each_route())
+
+    def light_routes(self) -> list[Route]:
+        """Without their raw drives, which are half their size and of no use to a pilot.
+
+        Such a route may be saved here again: the store puts its drive back.
+        """
+        return [structs.replace(route, zipped_drive=b"") for route in self._each_route()]
 
     def route(self, name: str) -> Route:
         self.must_have(name)
@@ -139,12 +144,7 @@ class Store:
             case changes.DraftDropped(name):
                 self._db.execute("DELETE FROM pieces WHERE name = ?", (name,))
             case changes.RouteSaved(route):
-                packed = route.to_bytes()
-                self._db.execute("DELETE FROM bin WHERE name = ? AND packed = ?", (route.name, packed))
-                self._write(changes.DraftDropped(route.name))
-                if not self._only_gains_places(route):
-                    self._write(changes.RouteDeleted(route.name))
-                self._put("routes", route.name, packed)
+                self._save(route)
             case changes.RouteRenamed(name, to):
                 packed = self.route(name).renamed(to).to_bytes()
                 update = "UPDATE routes SET name = ?, crc = ?, packed = ? WHERE name = ?"
@@ -163,13 +163,20 @@ class Store:
             case Memory():
                 self._put("state", "memory", change.to_bytes())
 
-    def _only_gains_places(self, route: Route) -> bool:
-        """Naming a place must not bury, in the bin, the version of the route that was last replaced."""
-        try:
-            old = self.route(route.name)
-        except (InputError, JobError):
-            return False
-        return old.id == route.id and set(old.marks) <= set(route.marks)
+    def _save(self, route: Route) -> None:
+        old = None
+        for row in self.query("SELECT name, crc, packed FROM routes WHERE name = ?", route.name):
+            with suppress(JobError):  # a damaged route may be replaced
+                old = self._route(*row)
+        if old and old.id == route.id:
+            route = structs.replace(route, zipped_drive=old.zipped_drive or route.zipped_drive)
+        packed = route.to_bytes()
+        self._db.execute("DELETE FROM bin WHERE name = ? AND packed = ?", (route.name, packed))
+        self._write(changes.DraftDropped(route.name))
+        # Merely naming a place must not bury, in the bin, the version that was last replaced.
+        if not (old and old.id == route.id and set(old.marks) <= set(route.marks)):
+            self._write(changes.RouteDeleted(route.name))
+        self._put("routes", route.name, packed)
 
     def _put(self, table: str, name: str, packed: bytes) -> None:
         insert = f"INSERT OR REPLACE INTO {table} (name, crc, packed) VALUES (?, ?, ?)"
@@ -179,6 +186,11 @@ class Store:
         for crc, packed in self.query("SELECT crc, packed FROM state WHERE name = ?", name):
             return self._checked(f"the {name}", crc, packed, unpack, remedy)
         return None
+
+    def _each_route(self) -> Iterator[Route]:
+        with self._explained():
+            for row in self._db.execute("SELECT name, crc, packed FROM routes ORDER BY id"):
+                yield self._route(*row)
 
     def _route(self, name: str, crc: int, packed: bytes) -> Route:
         remedy = "`tolman routes delete` removes it"
@@ -211,6 +223,7 @@ class Store:
                 raise JobError(f"{self.path} is in format {version}, from a newer Tolman; upgrade to open it")
             db.execute("PRAGMA journal_mode = WAL")
             db.execute("PRAGMA synchronous = FULL")
+            db.execute("PRAGMA cache_size = -256")  # KB; each blob is read once
             db.execute("PRAGMA journal_size_limit = 4194304")
         except BaseException:
             db.close()

@@ -80,12 +80,13 @@ def _change(store: Store, order: Edit) -> Storable:
             return _change(store, adoption(store, order))
         case orders.Adopt(packed, replace):
             route = Route.from_bytes(packed)
-            library = Library(route.ring, store.routes(but=route.name if replace else None))
-            library.check_free(route.name)
+            library = Library(route.ring, store.light_routes())
+            if not replace:
+                library.check_free(route.name)
             library.with_route(route)
             return changes.RouteSaved(route)
         case orders.Rename(name, to):
-            Library(store.route(name).ring, store.routes()).with_renamed(name, to)
+            Library(store.route(name).ring, store.light_routes()).with_renamed(name, to)
             return changes.RouteRenamed(name, to)
         case orders.Delete(name):
             store.must_have(name)

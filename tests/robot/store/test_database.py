@@ -40,7 +40,7 @@ def test_routes_memory_and_latch_come_back_as_they_were(tmp_path):
     with Store(tmp_path, create=True) as store:
         store.write([changes.RouteSaved(route), memory, changes.EstopSet("")])
     with Store(tmp_path) as store:
-        assert [each.to_bytes() for each in store.routes()] == [route.to_bytes()]
+        assert store.route("hall").to_bytes() == route.to_bytes()
         assert (store.memory().to_bytes(), store.estop()) == (memory.to_bytes(), "")
 
 
@@ -146,11 +146,12 @@ def test_fault_7_a_file_is_written_synced_renamed_and_its_folder_synced(tmp_path
     assert list(tmp_path.iterdir()) == [path]
 
 
-def test_naming_a_place_puts_nothing_in_the_bin(tmp_path):
-    route = taught_route()
-    marked = structs.replace(route, marks=(*route.marks, (1, "bench")))
-    with Store(tmp_path, create=True) as store:
-        store.write([changes.RouteSaved(route), changes.RouteSaved(marked)])
+def test_naming_a_place_keeps_the_raw_drive_and_puts_nothing_in_the_bin(tmp_path):
+    store_route(tmp_path)
+    with Store(tmp_path) as store:
+        [route] = store.light_routes()
+        store.write([changes.RouteSaved(structs.replace(route, marks=(*route.marks, (1, "bench"))))])
+        assert store.route("hall").zipped_drive == taught_route().zipped_drive
         assert (store.bin(), "bench" in store.route("hall").places) == ([], True)
         store.write([changes.RouteSaved(route)])
         assert "bench" in store.binned("hall").places
