@@ -14,7 +14,7 @@ MAX_SIDE = 2000  # cells
 LEAKPROOF = 0.72  # cells: a wall drawn thinner than this each side lets a front through on a diagonal
 
 # The columns of a table of discs: the courses in x and y, then the fields of `Scene` with these names.
-X, Y, CONTACT, MARGIN, DRIFT = 0, 3, 6, 7, 8
+X, Y, CONTACT, MARGIN, DRIFT, LATEST = 0, 3, 6, 7, 8, 9
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tolman.arrays import Floats, Ints
-from tolman_host.cir.grid import CONTACT, DRIFT, MARGIN, X, Y, off_segment, place_at
+from tolman_host.cir.grid import CONTACT, DRIFT, LATEST, MARGIN, X, Y, off_segment, place_at
 from tolman_host.compiled import compiled
 
 _ANGLES = np.radians([0, 14, -14, 30, -30, 50, -50, 75, -75, 105, -105, 140, -140, 180])
@@ -34,7 +34,6 @@ class Problem(NamedTuple):
     graze_later: float
     graze_wall: float
     fade: float
-    drift_time: float
 
 
 @compiled
@@ -77,8 +76,10 @@ def search(problem: Problem, step: float, layers: int, greed: float, most_nodes:
                 left = greed * max(left, problem.detours[int(y1 + 0.5), int(x1 + 0.5)])
                 if t1 + cost1 + left >= best[slot]:
                     continue
-            cost1 += _mover_risk(problem, movers, near_movers, x, y, t, x1, y1, t1)
-            cost1 += _wall_risk(problem, walls, near_walls, x, y, x1, y1)
+            if near_movers:
+                cost1 += _mover_risk(problem, movers, near_movers, x, y, t, x1, y1, t1)
+            if near_walls:
+                cost1 += _wall_risk(problem, walls, near_walls, x, y, x1, y1)
             priority = t1 + cost1 + left
             if priority < (best[slot] if option >= 0 else np.inf):
                 if option >= 0:
@@ -151,11 +152,11 @@ def _mover_risk(
         gap = math.sqrt(squared) - discs[mover, CONTACT] - bulge
         if gap < 0 and (t0 > 0 or share > 0):  # a robot that starts in contact may leave
             return np.inf
-        when = (t0 + share * (t1 - t0)) / problem.beat
-        depth = 1 - gap / (discs[mover, MARGIN] + discs[mover, DRIFT] * when / (when + problem.drift_time))
+        when = min((t0 + share * (t1 - t0)) / problem.beat, discs[mover, LATEST])
+        fade = problem.fade / (when + problem.fade)
+        depth = 1 - gap / (discs[mover, MARGIN] + discs[mover, DRIFT] * (1 - fade))
         if depth > 0:
-            fade = problem.fade / (when + problem.fade)
-            risk += depth * depth * (problem.graze_later + problem.graze_now * fade * fade)
+            risk += depth**4 * (problem.graze_later + problem.graze_now * fade * fade)
     return risk * (t1 - t0)
 
 

@@ -13,12 +13,12 @@ from tolman_host.cir.marching import march
 from tolman_host.cir.search import Problem, search
 
 HORIZON = 60  # beats, or three times the way if that is more
-ROOMINESS = 1.7  # the margins of the path to remember, against those of the path to drive
+ROOMINESS = 1.4  # the margins of the path to remember, against those of the path to drive
 MAX_STEPS = 400
 
 # Step (in body lengths), greed and nodes. A later attempt is made only when the one before it fails.
-_ATTEMPTS = ((0.8, 1.1, 12_000), (0.8, 2.0, 60_000), (0.4, 2.0, 250_000))
-_ROOMY_ATTEMPTS = ((1.0, 1.25, 8_000),)
+_ATTEMPTS = ((0.8, 1.15, 12_000), (0.8, 2.0, 60_000), (0.4, 2.0, 250_000))
+_ROOMY_ATTEMPTS = ((1.0, 1.4, 12_000),)
 
 
 def solve(
@@ -58,18 +58,17 @@ def _problem(scene: Scene, grid: Grid, walls: Bools, velocity: complex) -> Probl
     return Problem(
         start=grid.place(0j),
         velocity=velocity / max(scene.speed, abs(velocity)),
-        movers=np.column_stack([movers, scene.margin / grid.cell, scene.drift / grid.cell]),
+        movers=np.column_stack([movers, scene.margin / grid.cell, scene.drift / grid.cell, scene.latest]),
         target=grid.discs(scene.target[None], np.array([TARGET_DEPTH * scene.target_radius]), scene.speed),
         walls=grid.inward(scene.walls).view(float),
         detours=_detours(scene, grid, walls),
         radius=scene.radius / grid.cell,
         wall_margin=WALL_MARGIN * scene.length / grid.cell,
         beat=scene.length / grid.cell,
-        graze_now=clearance.GRAZE_NOW,
-        graze_later=clearance.GRAZE_LATER,
+        graze_now=scene.caution * clearance.GRAZE_NOW,
+        graze_later=scene.caution * clearance.GRAZE_LATER,
         graze_wall=clearance.GRAZE_WALL,
         fade=clearance.FADE,
-        drift_time=clearance.DRIFT_TIME,
     )
 
 

@@ -1,4 +1,4 @@
-"""Steering among movers, on board: recall paths, check them, drive the best, ask the host when none is good."""
+"""Steering among movers, on board: recall paths, check them, drive the best, ask the host on a miss."""
 
 import cmath
 import math
@@ -20,10 +20,11 @@ from tolman.signals import STILL, Twist
 Source = Literal["memory", "host"]
 
 # Costs, in beats.
-NO_RISK = 0.05
+NO_RISK = 0.1
 SAFE_RISK = 2.0
 LOYALTY = 0.05  # what another path must gain over the one being driven, or the host's
 NO_WAY = 8.0  # the price of a sidestep that leads nowhere
+MOST_IMPATIENCE = 20.0  # which grows by the time spent with no safe way, against paths that touch nothing
 POOR_DELAY = 8.0
 
 MOST_MOVERS = 32  # that alternatives are checked against; the chosen path is checked against all
@@ -34,8 +35,8 @@ MAX_ROWS = 10_000  # in a path from the host
 class _Choice(NamedTuple):
     index: int
     cost: float
-    safe: bool
     risk: float
+    touches: bool
     waypoints: Paths
     driven: Driven
 
@@ -73,6 +74,8 @@ class Anticipator:
         self._kept: Paths | None = None  # this and the offers are in the situation's frame and clock
         self._offers: list[Paths] = []
         self._host_heard_at = -math.inf
+        self._just_learned = 0  # the memory's newest cases, which the host gave for this very dodge
+        self._impatience = 0.0
         self._in_flight: deque[tuple[complex, float]] = deque(
             maxlen=math.ceil(self.body.delay / self.body.period - 1e-9)
         )
@@ -87,11 +90,13 @@ class Anticipator:
         self._t = situation.t
         scene, motion = self._after_delay(situation, scene)
 
-        choice = self._best(scene, motion, Paths.straight())
-        if choice.risk <= NO_RISK:
-            self._kept, self.source, self.dodging, self.safe = None, None, False, True
+        choice = None if self.dodging else self._best(scene, motion, Paths.straight())
+        if choice is None or choice.risk > NO_RISK:
+            choice = self._dodge(scene, motion)
         else:
-            choice = self._dodge(scene, motion, choice)
+            self.safe, self._just_learned = True, 0
+        waited = self.body.period / scene.beat * (-0.25 if self.safe else 1)
+        self._impatience = min(max(self._impatience + waited, 0), MOST_IMPATIENCE)
         self._offers = []
         self.question = situation if not self.safe or self._is_poor(scene, choice) else None
         self.path = _rows(scene, choice, self.body.delay) if self.dodging else None
@@ -106,7 +111,7 @@ class Anticipator:
         if question.t <= self._t:
             self._offers = [Paths(path.points, path.times + question.t) for path in paths]
         if paths and paths[-1].times.any():
-            self.memory.store(scene, paths[-1].seen_from(scene.origin, 0))
+            self._just_learned += self.memory.store(scene, paths[-1].seen_from(scene.origin, 0))
 
     def _after_delay(self, situation: Situation, scene: Scene) -> tuple[Scene, Motion]:
         """The scene and the robot's motion when this tick's command will reach the wheels."""
@@ -120,7 +125,7 @@ class Anticipator:
         heading = None if robot.heading is None else robot.heading + turned
         return scene.later(body.delay, moved) if commands else scene, Motion(velocity, heading)
 
-    def _dodge(self, whole: Scene, motion: Motion, straight: _Choice) -> _Choice:
+    def _dodge(self, whole: Scene, motion: Motion) -> _Choice:
         scene, now = _nearby(whole), self._t + self.body.delay
         offers = [offer.seen_from(scene.origin, now) for offer in self._offers]
         kept = [] if self._kept is None else [adjustments(self._kept.seen_from(scene.origin, now), scene)]
@@ -130,26 +135,31 @@ class Anticipator:
         choice = self._best(scene, motion, paths, favoured=len(offers) + len(kept))
         if scene is not whole:
             choice = self._best(whole, motion, choice.waypoints)._replace(index=choice.index)
-        self.safe = choice.safe
+        self.safe = choice.risk <= SAFE_RISK and not choice.touches
 
-        if not choice.safe:
+        if not self.safe:
             reflex = self._best(whole, motion, sidesteps(whole), arrive=False)
-            if reflex.cost + NO_WAY < choice.cost:
+            if reflex.cost + NO_WAY + (0 if choice.touches else self._impatience) < choice.cost:
                 self._kept, self.source, self.dodging = None, None, True
                 return reflex
         self.dodging = bool(choice.waypoints.times.any())
         if not self.dodging:
             self._kept, self.source = None, None
-            return straight
+            return choice
         if choice.index < len(offers):
-            self.host_plans += self.source != "host"
-            self.source = "host"
+            self._note_source("host")
         elif choice.index >= first_recalled:
-            self.memory_plans += self.source != "memory"
-            self.source = "memory"
-            self.memory.credit(int(cases[choice.index - first_recalled]))
+            case = int(cases[choice.index - first_recalled])
+            self.memory.credit(case)
+            self._note_source("host" if case >= len(self.memory) - self._just_learned else "memory")
         self._kept = Paths(choice.waypoints.points + scene.origin, choice.waypoints.times + now)
         return choice
+
+    def _note_source(self, source: Source) -> None:
+        if source != self.source:
+            self.host_plans += source == "host"
+            self.memory_plans += source == "memory"
+        self.source = source
 
     def _best(
         self, scene: Scene, motion: Motion, paths: Paths, favoured: int = 0, arrive: bool = True
@@ -161,11 +171,11 @@ class Anticipator:
         seconds = driven.times[-1] if arrive else np.abs(scene.target[0] - points[-1]) / scene.speed
         costs = seconds / scene.beat + risk
         costs[:favoured] -= LOYALTY
+        costs[times[-2] == 0] -= 2 * LOYALTY * arrive  # the straight run
         best = int(costs.argmin())
         waypoints = Paths(points[1:-1, best, None], times[1:-1, best, None])
-        safe = bool(risk[best] <= SAFE_RISK and not touches[best])
         one = Driven(driven.times[:, best], driven.points[:, best], driven.velocity[best], driven.turn[best])
-        return _Choice(best, float(costs[best]), safe, float(risk[best]), waypoints, one)
+        return _Choice(best, float(costs[best]), float(risk[best]), bool(touches[best]), waypoints, one)
 
     def _is_poor(self, scene: Scene, choice: _Choice) -> bool:
         """Whether the path is so slow that the host, unless it has just spoken, may know better."""

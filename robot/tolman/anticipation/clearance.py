@@ -12,10 +12,11 @@ from tolman.anticipation.scene import WALL_MARGIN, Points, Scene
 from tolman.arrays import Bools, Floats
 
 # What it costs to graze a mover. A far-off meeting costs less, since there is time to think again.
-GRAZE_NOW = 40.0
+GRAZE_NOW = 100.0
 GRAZE_LATER = 3.0
-FADE = 2.0  # beats
-DRIFT_TIME = 1.5  # beats in which a margin gains half of its drift
+FADE = 2.0  # beats in which a margin gains half of its drift, and a graze loses most of its cost
+PASSING, LINGERING = 0.5, 0.5  # the weights of each mover's worst moment, and of the time spent near it
+TOUCH = 3.0
 GRAZE_WALL = 3.0
 HIT_WALL = 1000.0
 
@@ -52,15 +53,31 @@ def _among_movers(scene: Scene, times: Floats, points: Points) -> Verdict:
     weights[1, :, :3], weights[1, :, 4] = scene.courses.imag, -1
     x, y = (weights @ basis.reshape(5, -1)).reshape(2, -1, *times.shape)
 
-    share, squared = _nearest_to_origin(x, y)
+    # In place from here on: these are the largest arrays of a tick.
+    when, room = _nearest_to_origin(x, y)
     beats = basis[1] / np.float32(scene.beat)
-    when = beats[:-1] + share * (beats[1:] - beats[:-1])
-    contact, margin, drift = np.array([scene.contact, scene.margin, scene.drift], np.float32)[..., None, None]
-    room = (np.sqrt(squared) - contact) / (margin + drift * when / (when + DRIFT_TIME))
-    depth = np.maximum(1 - room, 0)
-    fade = FADE / (when + FADE)
-    risk = depth * depth * (GRAZE_LATER + GRAZE_NOW * fade * fade)
-    return Verdict(risk.max(axis=1).sum(axis=0), room.min(axis=(0, 1)) < 0)
+    durations = beats[1:] - beats[:-1]
+    when *= durations
+    when += beats[:-1]
+    by_mover = np.array([scene.contact, scene.margin, scene.drift, scene.latest], np.float32)
+    contact, margin, drift, latest = by_mover[..., None, None]
+    np.minimum(when, latest, out=when)
+    np.sqrt(room, out=room)
+    room -= contact
+    touches = room.min(axis=(0, 1)) < 0
+    fade = when + FADE
+    np.divide(FADE, fade, out=fade)
+    room /= margin + drift - drift * fade
+    risk = np.maximum(1 - room, 0, out=room)
+    risk *= risk
+    risk *= risk
+    fade *= fade
+    risk *= GRAZE_LATER + GRAZE_NOW * fade
+    lingering = (risk.sum(axis=0) * np.minimum(durations, 1)).sum(axis=0)
+    return Verdict(
+        scene.caution * (PASSING * risk.max(axis=1).sum(axis=0) + LINGERING * lingering + TOUCH * touches),
+        touches,
+    )
 
 
 def _among_walls(scene: Scene, points: Points) -> Verdict:
@@ -85,10 +102,16 @@ def _nearest_to_origin(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """For each leg along axis 1: how far along it is nearest to the origin, and that distance squared."""
     x0, y0 = x[:, :-1], y[:, :-1]
     dx, dy = x[:, 1:] - x0, y[:, 1:] - y0
-    share = (x0 * dx + y0 * dy) / (-_TINY - dx * dx - dy * dy)
+    share = x0 * dx
+    share += y0 * dy
+    share /= -_TINY - dx * dx - dy * dy
     share.clip(0, 1, out=share)
-    dx, dy = x0 + share * dx, y0 + share * dy
-    return share, dx * dx + dy * dy
+    for offset, start in ((dx, x0), (dy, y0)):
+        offset *= share
+        offset += start
+        offset *= offset
+    dx += dy
+    return share, dx
 
 
 def _in_wall_frames(walls: Points, points: Points) -> tuple[Floats, Floats, Floats]:

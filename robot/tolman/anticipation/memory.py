@@ -88,25 +88,26 @@ class Memory:
             raise InputError("this memory holds numbers that are not finite")
         return memory
 
-    def store(self, scene: Scene, path: Paths) -> None:
-        """Keeps a path, given from the robot. When full, forgets the oldest of the least useful cases."""
-        frame = _frame(scene)
+    def store(self, scene: Scene, path: Paths) -> bool:
+        """Keeps a path, given from the robot, and says if it was new. When full, forgets the least useful."""
+        frame = frame_of(scene)
         case = np.zeros(1, _CASE)
         case["gist"], case["uses"] = _gist(scene, frame), 1
         case["points"], case["times"] = path.points.T / frame, path.times.T * scene.speed / abs(frame)
         known = np.abs(self._cases["points"] - case["points"]).max(axis=1, initial=0) < 0.01
         if (self._cases["gist"][known] == case["gist"]).all(axis=1).any():
-            return
+            return False
         if len(self) == self.capacity:
             self._cases["uses"] *= 1 - 0.25 / self.capacity  # old merit fades, so a new home can be learned
             self._cases = np.delete(self._cases, self._cases["uses"].argmin())
         self._cases = np.concatenate([self._cases, case])
         self._gists = None
         self.revision += 1
+        return True
 
     def recall(self, scene: Scene) -> tuple[Paths, Ints]:
         """Paths worth checking in this scene, and the case that each came from."""
-        frame = _frame(scene)
+        frame = frame_of(scene)
         gist = _gist(scene, frame)
         if self._gists is None:
             gists = self._cases["gist"].astype(np.float32)
@@ -126,7 +127,7 @@ class Memory:
         self.revision += 1
 
 
-def _frame(scene: Scene) -> complex:
+def frame_of(scene: Scene) -> complex:
     """Points towards the target, and is as long as the way there, within the sizes that a dodge can have."""
     aim, _ = scene.straight_run()
     size = min(max(abs(aim), 3 * scene.length), 20 * scene.length)

@@ -8,6 +8,7 @@ from tolman.anticipation.scene import Points, Scene
 from tolman.arrays import Floats
 
 WAYPOINTS = 5
+STAND = 12  # beats for which a sidestep is judged: long enough to see a crowd closing in
 
 _COMPASS = np.exp(2j * np.pi * np.arange(12) / 12)
 
@@ -85,7 +86,7 @@ def adjustments(path: Paths, scene: Scene) -> Paths:
 def sidesteps(scene: Scene) -> Paths:
     """Reflexes for when no way is known: stand, or step aside and stand."""
     facing = np.exp(1j * np.angle(scene.target[0]))
-    spots = np.concatenate([[0], *(size * scene.length * facing * _COMPASS for size in (0.4, 1.1, 2.5))])
+    spots = np.concatenate([[0], *(size * scene.length * facing * _COMPASS for size in (0.4, 1.1, 2.5, 5))])
     paths = Paths.straight(len(spots))
-    paths.points[-2:], paths.times[-1] = spots, 4 * scene.beat
+    paths.points[-2:], paths.times[-1] = spots, STAND * scene.beat
     return paths

@@ -20,12 +20,19 @@ MAX_METRES = 1e7  # room for UTM coordinates
 MAX_RANGE = 1e4  # of anything from the robot, and of any speed or size
 MIN_SPEED = 1e-3
 
-# Margins, in body lengths. A prediction's error grows with the mover's speed and with time.
-LEAST_MARGIN = 0.15
-DRIFT_OF_ANY = 0.15
-DRIFT_BY_SPEED = 0.4
-SIGMAS = 1.5
+# Margins, in body lengths, against a mover's speed in units of the robot's. Risk begins at the margin's
+# edge, and climbs steeply only in its inner half.
+_HASTE = (0.0, 0.25, 1.0, 2.0)
+MARGIN = (0.38, 0.45, 0.45, 0.55)
+DRIFT = (0.1, 0.45, 0.95, 1.6)  # what a prediction's error adds in time
+COMPANY = (0.4, 1.0, 1.0, 3.0)
+STILLNESS = (1.0, 0.001, 0.001, 0.001)
+SIGMAS = 2.5
 WALL_MARGIN = 0.15
+
+EARSHOT = 8  # body lengths within which a mover counts fully as company; at twice that, not at all
+THRONG = 12  # the company at which caution is 1
+LEAST_CAUTION, MOST_CAUTION = 0.25, 2.0
 TARGET_DEPTH = 0.8  # paths end this far out from the target's centre, in its radii
 
 _FIELDS = ("x", "vx", "ax", "y", "vy", "ay", "radius", "sigma")
@@ -45,6 +52,8 @@ class Scene:
     contact: Floats  # for each mover, the distance between centres at which it touches the robot
     margin: Floats  # the room to keep beyond that now
     drift: Floats  # and how much more in the end
+    latest: Floats  # beats: a later meeting counts as this soon, since waiting changes nothing if it stands
+    caution: float  # the weight of risk against time: a near miss is harder to recover from in a throng
     walls: Points  # (walls, 2)
     period: float  # a command holds this long, so a moving target cannot be met sooner
 
@@ -57,7 +66,10 @@ class Scene:
         radius, speed = float(discs[0, 6]), float(situation.speed)
         typical = float(np.sort(radii)[len(radii) // 2]) if len(radii) else radius
         length = max(radius + min(typical, max(3 * radius, speed)), 0.02 * speed)
-        haste = np.minimum(np.abs(courses[2:, 1]) / speed, 2)
+        haste = np.abs(courses[2:, 1]) / speed
+        ranges = np.abs(courses[2:, 0]) / length
+        nearness = (2 - ranges / EARSHOT).clip(0, 1)
+        company = float(nearness @ np.interp(haste, _HASTE, COMPANY))
         return cls(
             origin=origin,
             speed=speed,
@@ -67,8 +79,10 @@ class Scene:
             target_radius=float(discs[1, 6]),
             courses=courses[2:],
             contact=radii + radius,
-            margin=LEAST_MARGIN * length + SIGMAS * np.hypot(sigmas, discs[0, 7]),
-            drift=(DRIFT_OF_ANY + DRIFT_BY_SPEED * haste) * length,
+            margin=np.interp(haste, _HASTE, MARGIN) * length + SIGMAS * np.hypot(sigmas, discs[0, 7]),
+            drift=np.interp(haste, _HASTE, DRIFT) * length,
+            latest=ranges / np.interp(haste, _HASTE, STILLNESS),
+            caution=min(max((company / THRONG) ** 1.5, LEAST_CAUTION), MOST_CAUTION),
             walls=walls.view(np.complex128) - origin,
             period=period,
         )
@@ -97,6 +111,7 @@ class Scene:
             contact=self.contact[movers],
             margin=self.margin[movers],
             drift=self.drift[movers],
+            latest=self.latest[movers],
             walls=self.walls[walls],
         )
 

@@ -4,6 +4,7 @@ Villacorta-Atienza and Makarov (2013), equations 1 to 3.
 """
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,7 +22,7 @@ class TrajectoryNetwork:
         """Equation 2 over one clean trajectory. A rate of 1/|state|² makes it converge in any unit."""
         velocities = np.diff(positions) / FRAME
         states = np.column_stack([positions[2:], velocities[1:], np.diff(velocities) / FRAME])
-        for before, after in zip(states, states[1:], strict=False):
+        for before, after in pairwise(states):
             if (power := before @ before) > SILENCE**2:
                 self.couplings += np.outer(after - self.couplings @ before, before) / power
 

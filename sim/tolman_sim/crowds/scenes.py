@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from tolman.anticipation.scene import Points
+from tolman.arrays import Bools
 from tolman.signals import Mover, Wall
 from tolman_sim.crowds import orca
 from tolman_sim.crowds.crossing import Crossing, Handicap, clock, direction, disc
@@ -38,12 +40,13 @@ def chase(seed: int) -> Crossing:
 def circle(seed: int, people: int) -> Crossing:
     """CrowdNav's circle crossing (Chen et al., 2019), with a robot that the people cannot see."""
     rng = np.random.default_rng(seed)
-    starts = [-4j]
+    starts = np.array([-4j])
     while len(starts) <= people:
-        start = 4 * direction(rng) + complex(*rng.uniform(-0.5, 0.5, 2))
-        if all(min(abs(start - other), abs(start + other)) >= 0.8 for other in starts):
-            starts.append(start)
-    period, them = 0.25, np.array(starts[1:])
+        spots = 4 * np.exp(2j * np.pi * rng.random(4000)) + rng.uniform(-0.5, 0.5, 8000).view(complex)
+        starts = starts[:1]  # start afresh if the circle fills up too soon
+        while len(starts) <= people and len(spots := spots[_apart(spots, starts[-1])]):
+            starts = np.append(starts, spots[0])
+    period, them = 0.25, starts[1:]
     places = orca.walk(them, -them, 0.31, 1.0, period, 96)  # ORCA is given a centimetre to spare
     velocities = np.diff(places, axis=0, prepend=places[:1]) / period
     return Crossing(disc(-4j, 0.3), 1.0, disc(4j, 0.3), period, places, velocities, np.full(people, 0.3))
@@ -71,6 +74,18 @@ def doorway(seed: int) -> Crossing:
     places = first + velocity * t
     velocities, radii = np.broadcast_to(velocity, places.shape), np.full(len(first), 0.3)
     return Crossing(disc(-2.25j, 0.3), 1.0, disc(2.25j, 0.3), period, places, velocities, radii, walls=walls)
+
+
+def gathering(seed: int) -> Crossing:
+    """People who stand in a ragged line between the robot and a goal just beyond them."""
+    rng = np.random.default_rng(seed)
+    along = rng.uniform(0.7, 1.45, rng.integers(3, 11)).cumsum()
+    line = along - rng.uniform(0, along[-1]) + 1j * rng.uniform(-0.4, 0.4, len(along))
+    start, goal = (
+        complex(rng.uniform(-2, 2), side * rng.uniform(1.2, far)) for side, far in ((-1, 4), (1, 2))
+    )
+    places = line + 0 * clock(25, 0.25)
+    return Crossing(disc(start, 0.3), 1.0, disc(goal, 0.3), 0.25, places, 0 * places, np.full(len(line), 0.3))
 
 
 def stressed_arena(seed: int) -> Crossing:
@@ -111,6 +126,11 @@ def lane(seed: int) -> Crossing:
         walls=walls,
         handicap=Handicap(0.03, 0.05, late_steps=1, max_accel=1.0, max_turn=1.2),
     )
+
+
+def _apart(spots: Points, start: complex) -> Bools:
+    """Which spots are far enough from someone's start and from their goal, across the circle."""
+    return np.asarray(np.minimum(np.abs(spots - start), np.abs(spots + start)) >= 0.8)
 
 
 def _in_arena(point: complex) -> bool:

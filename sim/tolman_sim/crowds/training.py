@@ -18,9 +18,10 @@ CURRICULUM: tuple[Callable[[int], Crossing], ...] = (
     partial(scenes.circle, people=10),
     scenes.doorway,
     scenes.chase,
-    partial(scenes.circle, people=15),
+    partial(scenes.circle, people=20),
+    scenes.gathering,
+    partial(scenes.circle, people=5),
 )
-ANSWERS_A_SCENE = 4  # the questions of one scene are much alike
 
 
 def lessons(memory: Memory, first_seed: int = 0) -> Iterator[int]:
