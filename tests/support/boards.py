@@ -15,6 +15,7 @@ from tolman.config.robot import Robot
 from tolman.drivers import open_devices
 from tolman.geometry import Pose
 from tolman.setup.reference import BEARINGS_DEG, reference_toml
+from tolman_host.processes import background
 from tolman_sim import IDEAL, Simulation, World
 from tolman_sim.hil import Pico
 from tolman_sim.twins import serve_twins
@@ -69,19 +70,6 @@ async def time_until(condition, limit=5.0):
     return now() - start
 
 
-@contextlib.asynccontextmanager
-async def running(*devices):
-    tasks = [asyncio.create_task(device.run()) for device in devices if device]
-    try:
-        yield
-    finally:
-        for task in tasks:
-            task.cancel()
-        for task in tasks:
-            with contextlib.suppress(asyncio.CancelledError):
-                await task
-
-
 @dataclass
 class Stand:
     robot: Robot
@@ -128,6 +116,6 @@ async def on_the_stand(
 async def connected(folder, robot=None, **options):
     async with on_the_stand(folder, robot, **options) as stand:
         stand.base, stand.camera = open_devices(stand.robot, folder)
-        async with running(stand.base, stand.camera):
+        async with background(stand.base.run()), background(stand.camera.run()):
             await time_until(lambda: not stand.base.fault, 20)
             yield stand

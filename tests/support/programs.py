@@ -34,10 +34,10 @@ CONDA_PACKAGES = {"micropython": "micropython>=1.27"}
 
 def need(program: str) -> str:
     """The program's path. Without it the calling test is skipped, or under CI fails."""
-    if path := _find(program):
-        return path
-    command = _conda_command(program) if program in CONDA_PACKAGES else ["sudo", *_apt_command(program)]
-    cannot_run(f"{program} is not installed: {shlex.join(command)}")
+    if (path := _find(program)) is None:
+        command = _conda_command(program) if program in CONDA_PACKAGES else ["sudo", *_apt_command(program)]
+        cannot_run(f"{program} is not installed: {shlex.join(command)}")
+    return path
 
 
 def cannot_run(message: str) -> NoReturn:

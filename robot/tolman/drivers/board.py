@@ -19,7 +19,7 @@ HELLO_SECONDS = 0.25
 STALE_SECONDS = 0.5
 SILENT_SECONDS = 0.75
 CLOCK_DRIFT = 0.001  # far more than two crystals differ by
-ROUNDING_MM = 3  # what whole mm/s and mrad/s can take off a wheel's speed
+ROUNDING_MM = 3  # what whole mm/s and mrad/s can change a wheel's speed by
 
 RANGE_CODES = {frames.NO_ECHO: math.inf, frames.TOO_CLOSE: -math.inf, frames.FAILED: math.nan}
 
@@ -34,7 +34,7 @@ class Identity(NamedTuple):
 async def greet(port: Port, slowest: float = 0.0) -> Identity:
     """Stops the wheels and asks the board what it is."""
     decoder = frames.Decoder()
-    hello = frames.encode(frames.HELLO, frames.VERSION, max(0, round(slowest * 1000) - ROUNDING_MM))
+    hello = frames.encode(frames.HELLO, frames.VERSION, max(ROUNDING_MM, round(slowest * 1000) - ROUNDING_MM))
     for _ in range(HELLO_TRIES):
         port.write(hello)
         with contextlib.suppress(TimeoutError):

@@ -20,9 +20,11 @@ RESTART_SECONDS = 15
 UPLOAD_SECONDS = 120
 
 # Runs on the board. A Pico that was used for something else keeps that program.
-KEEP_OTHER_PROGRAM = f"""
+PREPARE = f"""
 import os
 names = os.listdir()
+if "{FOLDER}" not in names:
+    os.mkdir("{FOLDER}")
 if "main.py" in names and open("main.py", "rb").read() != {MAIN!r}:
     kept = "main.py.old"
     while kept in names:
@@ -30,6 +32,7 @@ if "main.py" in names and open("main.py", "rb").read() != {MAIN!r}:
     os.rename("main.py", kept)
     print("The program that was on the Pico is kept there as", kept)
 """
+RESET = "import machine, time; time.sleep_ms(500); machine.reset()"  # once mpremote has let go
 
 
 async def flash_board(robot: Robot) -> str:
@@ -94,12 +97,13 @@ async def _upload(device: str, image: dict[str, bytes]) -> str:
         Path(folder, FOLDER).mkdir()
         for name, content in image.items():
             Path(folder, name).write_bytes(content)
-        steps = ["connect", f"port:{Path(device).absolute()}", "resume", "exec", KEEP_OTHER_PROGRAM, "+"]
-        steps += ["cp", "--recursive", "--force", "--no-verbose", FOLDER, "main.py", ":", "+", "reset"]
+        steps = ["connect", f"port:{Path(device).absolute()}", "resume", "exec", PREPARE, "+"]
+        for name in image:
+            steps += ["cp", "--force", "--no-verbose", name, f":{name}", "+"]
         try:
             done = await asyncio.to_thread(
                 subprocess.run,
-                [sys.executable, "-m", "mpremote", *steps],
+                [sys.executable, "-m", "mpremote", *steps, "exec", "--no-follow", RESET],
                 cwd=folder,
                 capture_output=True,
                 text=True,

@@ -18,6 +18,7 @@ from tolman.setup.trace import Trace, hold, listen, one_wheel
 from tolman.signals import STILL, Twist
 
 PACE = 0.3  # m/s; no test is faster
+HEADROOM = 0.95  # of full power, so that there is some left to steer with
 TURNS = 1.5
 LONGEST_TURN = 40.0  # seconds
 TOO_NEAR = 0.08  # metres from the rim, as are all these ranges
@@ -36,7 +37,7 @@ class MotionTrial:
         self._robot, self._base, self._owner = robot, base, owner
         self._track = robot.wheels.track_on(robot.body.radius)
         self._pace = min(PACE, robot.body.max_speed)
-        self._strongest = robot.wheels.top_speed if robot.board.pins else robot.body.max_speed
+        self._strongest = HEADROOM * robot.wheels.top_speed if robot.board.pins else robot.body.max_speed
         aside = [abs(wrap(bearing)) for bearing in robot.sonar.bearings]
         self._front = int(np.argmin(aside))
         if len(aside) < 4 or min(aside) > math.radians(20):
@@ -174,12 +175,8 @@ class MotionTrial:
         return speed
 
     def _top_speed(self, motion: Motion) -> float:
-        """What the weaker wheel can hold, with a little in hand."""
-        if self._robot.board.pins is None:
-            return self._robot.body.max_speed
-        return 0.95 * min(
-            motor.gain * (self._strongest - motor.dead_band) for motor in (motion.left, motion.right)
-        )
+        """What the weaker wheel can hold."""
+        return min(motor.gain * (self._strongest - motor.dead_band) for motor in (motion.left, motion.right))
 
     async def _rest(self) -> tuple[float, float]:
         """The range ahead once the robot has stopped, and what the encoders counted as it did."""

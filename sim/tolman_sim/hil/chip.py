@@ -8,6 +8,7 @@ cannot stretch an echo. As on the chip, ticks wrap at 30 bits and a hard interru
 import json
 import os
 import sys
+import time
 
 import micropython
 
@@ -134,6 +135,8 @@ def sleep_us(microseconds: int) -> None:
 def sleep_ms(milliseconds: int) -> None:
     wake: int | None = _Chip.now + milliseconds * 1000
     awake = not _Chip.running
+    if awake:
+        time.sleep(milliseconds / 1000)
     while not awake:
         _report("sleeping", wake)
         wake = None

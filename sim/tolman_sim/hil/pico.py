@@ -11,6 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from tolman.config.robot import Robot
 from tolman.drivers.image import firmware_image
 from tolman.errors import JobError
 from tolman.firmware.frames import WRAP
@@ -66,9 +67,8 @@ class Pico:
         self._micropython = micropython or find_micropython()
         self._folder = tempfile.TemporaryDirectory(prefix="tolman-pico-")
         self.flash = Path(self._folder.name)
-        for name, content in image.items() if flashed else ():
-            (self.flash / name).parent.mkdir(exist_ok=True)
-            (self.flash / name).write_bytes(content)
+        if flashed:
+            self._write(image)
         self._origin = FIRST_TICK_US - round(self._simulation.t * 1e6)
         self._running = contextlib.ExitStack()
         self._watchdog: int | None = None  # when it bites
@@ -79,6 +79,11 @@ class Pico:
     @property
     def now(self) -> int:
         return self._origin + round(self._simulation.t * 1e6)
+
+    def load(self, robot: Robot) -> None:
+        """What `tolman flash` does, without the wait. The wiring stays as it is."""
+        self._write(firmware_image(robot))
+        self.restart()
 
     def stall(self, seconds: float) -> None:
         """Holds up the main loop, as a blocked USB write does. Interrupts and timers go on."""
@@ -118,6 +123,11 @@ class Pico:
         self._running.close()
         self.circuit.reset(self.now)
         self._folder.cleanup()
+
+    def _write(self, image: dict[str, bytes]) -> None:
+        for name, content in image.items():
+            (self.flash / name).parent.mkdir(exist_ok=True)
+            (self.flash / name).write_bytes(content)
 
     def _start(self) -> None:
         (stdin, self._stdin), (self._stdout, stdout) = os.pipe(), os.pipe()

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from tolman.config.robot import Robot
 from tolman.drivers.board import BAUD
+from tolman_host.processes import background
 from tolman_sim.body import SimulatedBody
 from tolman_sim.simulation import Simulation
 from tolman_sim.twins.board import BoardTwin, Panel
@@ -65,13 +66,8 @@ async def serve_twins(
             stack.callback(camera_line.unplug)
             served.append(Twins(body, robot, board_line, camera_line, board))
             stack.callback(served[-1].player.close)
-        try:
-            async with asyncio.TaskGroup() as tasks:
-                playing = tasks.create_task(_play(simulation, served))
-                yield served
-                playing.cancel()
-        except BaseExceptionGroup as group:
-            raise group.exceptions[0] from None
+        async with background(_play(simulation, served)):
+            yield served
 
 
 async def _play(simulation: Simulation, served: list[Twins]) -> None:

@@ -1,0 +1,105 @@
+import asyncio
+
+import pytest
+from msgspec.structs import replace
+
+from tests.support.boards import on_the_stand, plugged_in, real_firmware, reference_robot, skipping_time
+from tests.support.owner import SimulatedOwner
+from tolman.config.broker import Broker
+from tolman.setup.doctor import BOARD_PARTS, examine
+from tolman.setup.report import Report
+from tolman_host.brokers import free_port
+from tolman_sim import CHEAP
+
+
+async def problems(stand, parts=(*BOARD_PARTS, "camera"), *, robot=None, quick=False):
+    owner = SimulatedOwner(stand.body, stand.twins)
+    report = Report(owner)
+    await examine(robot or stand.robot, stand.folder, parts, report, None if quick else owner)
+    return report.problems
+
+
+def pico(folder, **options):
+    return on_the_stand(
+        folder, reference_robot(encoders=(14, 15)), board=real_firmware(**options), hardware=CHEAP
+    )
+
+
+@skipping_time
+async def test_a_sound_robot_has_no_problems_and_never_leaves_its_spot(tmp_path):
+    async with pico(tmp_path) as stand:
+        assert await problems(stand) == []
+        assert stand.body.distance == 0
+
+
+@pytest.mark.parametrize(
+    ("spoil", "part", "expected"),
+    [
+        (
+            lambda stand: stand.body.ring.dead.add(3),
+            "sonars",
+            ["90° is dead or stuck; check its 5 V, trigger (GP2) and echo (GP9)"],
+        ),
+        (lambda stand: setattr(stand.circuit.sensors[0], "held", 1), "sonars", ["0° is dead or stuck"]),
+        (lambda stand: setattr(stand.circuit.sensors[4], "place", 3), "sonars", ["180° does not see a hand"]),
+        (
+            lambda stand: setattr(stand.circuit.motors[1], "reversed", True),
+            "wheels",
+            ["swap the two pins of `right_motor`"],
+        ),
+        (
+            lambda stand: setattr(stand.circuit.motors[0], "strength", 0),
+            "wheels",
+            ["left motor's pins turn none"],
+        ),
+        (
+            lambda stand: stand.circuit.broken_wires.add("encoders"),
+            "wheels",
+            ["left encoder counts nothing", "right encoder"],
+        ),
+        (lambda stand: stand.circuit.broken_wires.add("bumper"), "switches", ["bumper reads as pressed"]),
+        (lambda stand: setattr(stand.twins, "battery", 6.6), "battery", ["under 6.8 V; charge it"]),
+        (lambda stand: setattr(stand.twins, "battery", 0.0), "battery", ["check its divider"]),
+        (lambda stand: setattr(stand.twins.pixy2, "step", stand.twins.camera.read), "camera", ["set to SPI"]),
+        (lambda stand: stand.twins.board.unplug(), "sonars", ["does not exist"]),
+    ],
+)
+@skipping_time
+async def test_each_fault_is_found_and_its_fix_named(tmp_path, spoil, part, expected):
+    async with pico(tmp_path) as stand:
+        spoil(stand)
+        await asyncio.sleep(4 if part == "battery" else 0)
+        found = await problems(stand, [part])
+    assert all(any(text in problem for problem in found) for text in expected), found
+
+
+@skipping_time
+async def test_motors_on_each_others_pins_are_found(tmp_path):
+    async with pico(tmp_path) as stand:
+        crossed = plugged_in(reference_robot(left_motor=(18, 19), right_motor=(16, 17)), tmp_path)
+        assert "run `tolman flash`" in (await problems(stand, ["wheels"], robot=crossed))[0]
+        stand.pico.load(crossed)
+        await asyncio.sleep(0.5)
+        found = await problems(stand, ["wheels"], robot=crossed)
+    assert ["exchange `left_motor` and `right_motor`" in problem for problem in found] == [True, True]
+
+
+@skipping_time
+async def test_a_quick_check_of_a_blank_pico_says_to_flash_it(tmp_path):
+    async with pico(tmp_path, flashed=False) as stand:
+        [found] = await problems(stand, quick=True)
+    assert "run `tolman flash`" in found
+
+
+async def test_the_broker_and_the_pis_supply_are_checked(tmp_path, mosquitto, monkeypatch):
+    monitor = tmp_path / "hwmon1"
+    monitor.mkdir()
+    (monitor / "name").write_text("rpi_volt\n")
+    (monitor / "in0_lcrit_alarm").write_text("1\n")
+    monkeypatch.setattr("tolman.setup.doctor.MONITORS", tmp_path)
+    async with on_the_stand(tmp_path) as stand:
+        [found] = await problems(stand, ["install", "broker"], robot=replace(stand.robot, broker=mosquitto))
+        assert "under-voltage" in found
+        nobody = Broker(f"mqtt://127.0.0.1:{free_port()}")
+        [found] = await problems(stand, ["broker"], robot=replace(stand.robot, broker=nobody))
+        assert "start `tolman host`" in found
