@@ -1,10 +1,11 @@
 """Lays routes out on one sheet. The robot has no world frame, so this is for people only.
 
-Routes that share places are pinned together there. Where one place is all that they share, the angle between
-them is not known, and the one that overlaps least is drawn.
+Where the robot measured how two routes meet, they are drawn so. Others are pinned together at the places that
+they share; if that is one place, the angle is not known, and the one that overlaps least is drawn.
 """
 
 import math
+from collections import defaultdict, deque
 
 import numpy as np
 from msgspec import Struct
@@ -13,7 +14,7 @@ from tolman.arrays import Floats
 from tolman.geometry import Pose
 from tolman.link.messages import Network, Outline
 
-GAP = 1.5  # metres between groups of routes that share no place
+GAP = 1.5  # metres between groups of routes that do not meet
 SPREAD = 0.5  # shared places closer together than this say nothing about the angle
 SAMPLES = 24  # points of a route that are compared, to keep it clear of others
 
@@ -24,34 +25,54 @@ class Sheet(Struct, frozen=True):
 
 
 def lay_out(network: Network) -> Sheet:
+    routes = {route.name: route for route in network.routes if route.points}
+    junctions = _Junctions(routes)
     frames: dict[str, Pose] = {}
-    waiting = [route for route in network.routes if route.points]
     right_edge = 0.0
-    while waiting:
-        group = _grow_group(waiting)
-        points = np.concatenate([frame.outward(_points(route)) for route, frame in group])
+    for first in routes:
+        if first in frames:
+            continue
+        group = junctions.group_round(first)
+        points = np.concatenate([frame.outward(_points(routes[name])) for name, frame in group.items()])
         (left, bottom), (right, top) = points.min(axis=0).tolist(), points.max(axis=0).tolist()
         shift = Pose(right_edge - left, -(bottom + top) / 2)
-        frames |= {route.name: shift.then(frame) for route, frame in group}
+        frames |= {name: shift.then(frame) for name, frame in group.items()}
         right_edge += right - left + GAP
     return Sheet(network, [frames.get(route.name, Pose()) for route in network.routes])
 
 
-def _grow_group(waiting: list[Outline]) -> list[tuple[Outline, Pose]]:
-    """Takes the first route out of `waiting`, and all that are joined to it."""
-    group: list[tuple[Outline, Pose]] = []
-    pins: dict[str, Floats] = {}
-    drawn = np.empty((0, 2))
-    route: Outline | None = waiting[0]
-    while route:
-        waiting.remove(route)
-        places = _places(route)
-        frame = _pin(route, places, pins, drawn) if group else Pose()
-        group.append((route, frame))
-        pins = {name: frame.outward(point) for name, point in places.items()} | pins
-        drawn = np.concatenate([drawn[-10 * SAMPLES :], frame.outward(_sample(route))])
-        route = next((other for other in waiting if not pins.keys().isdisjoint(other.places)), None)
-    return group
+class _Junctions:
+    def __init__(self, routes: dict[str, Outline]) -> None:
+        self._routes = routes
+        self._through: dict[str, list[str]] = defaultdict(list)  # the routes through each place
+        self._joined: dict[str, dict[str, Pose]] = defaultdict(dict)  # others' frames within each route's
+        for name, route in routes.items():
+            for place in route.places:
+                self._through[place].append(name)
+            for other in sorted(route.joins.keys() & routes.keys()):
+                self._joined[other][name] = Pose(*route.joins[other])
+                self._joined[name][other] = Pose(*route.joins[other]).step_to(Pose())
+
+    def group_round(self, first: str) -> dict[str, Pose]:
+        """The frames of all the routes that `first` leads to. A measured join comes before a shared name."""
+        group: dict[str, Pose] = {}
+        pins: dict[str, Floats] = {}
+        drawn = np.empty((0, 2))
+        waiting: deque[tuple[str, Pose | None]] = deque([(first, Pose())])
+        while waiting:
+            name, measured = waiting.popleft()
+            if name in group:
+                continue
+            route = self._routes[name]
+            places = _places(route)
+            frame = group[name] = measured or _pin(route, places, pins, drawn)
+            drawn = np.concatenate([drawn[-10 * SAMPLES :], frame.outward(_sample(route))])
+            waiting.extendleft((other, frame.then(step)) for other, step in self._joined[name].items())
+            for place, point in places.items():
+                if place not in pins:
+                    pins[place] = frame.outward(point)
+                    waiting.extend((other, None) for other in self._through[place])
+        return group
 
 
 def _pin(route: Outline, places: dict[str, Floats], pins: dict[str, Floats], drawn: Floats) -> Pose:

@@ -52,6 +52,9 @@ bearings_deg = [0, 20, 45, 75, 105, 140, 180, -140, -105, -75, -45, -20]
 cone_deg = 30
 max_range = 4.0
 
+[driving]
+max_detour = 1.0  # the room has no stairs
+
 [board]
 port = {board}
 

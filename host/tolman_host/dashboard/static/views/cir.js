@@ -4,15 +4,13 @@
 import { $ } from "../dom.js";
 import { outward, withoutTimes } from "../geometry.js";
 import { colours, faded } from "./colours.js";
-import { view } from "./pen.js";
+import { remembered, view } from "./pen.js";
 
 const UNREACHABLE = 255;
 const RAMP = [[158, 128, 255], [92, 96, 214], [44, 92, 150], [28, 66, 92]]; // from now to the horizon
 const BAND = 0.5; // seconds between contours
 const CURRENT = 4; // seconds for which a plan still describes the scene
 const MARGIN = 34;
-
-const bitmaps = new WeakMap();
 
 function shade(lateness, horizon) {
   const band = Math.floor((lateness * horizon) / BAND);
@@ -21,8 +19,7 @@ function shade(lateness, horizon) {
   return [...from.map((channel, index) => channel + (along % 1) * (to[index] - channel)), band % 2 ? 205 : 230];
 }
 
-function bitmapOf(plan) {
-  if (bitmaps.has(plan)) return bitmaps.get(plan);
+const bitmapOf = remembered((plan) => {
   const shades = Uint8Array.from(atob(plan.shades), (character) => character.charCodeAt(0));
   const image = new ImageData(plan.columns, shades.length / plan.columns);
   shades.forEach((value, cell) => {
@@ -30,8 +27,8 @@ function bitmapOf(plan) {
   });
   const bitmap = new OffscreenCanvas(image.width, image.height);
   bitmap.getContext("2d").putImageData(image, 0, 0);
-  return bitmaps.set(plan, bitmap).get(plan);
-}
+  return bitmap;
+});
 
 function drawPlan(pen, plan) {
   const { robot, target, walls, movers } = plan.situation;

@@ -4,20 +4,20 @@ import { $ } from "../dom.js";
 import { outward } from "../geometry.js";
 import { modeOf } from "../state.js";
 import { colours, faded, routeColour } from "./colours.js";
-import { view } from "./pen.js";
+import { remembered, view } from "./pen.js";
 
 const MARGIN = 44;
 const SURE = 0.5;
 
 // Each route by name, with its points on the sheet as rows of x, y, event.
-function placeRoutes({ network, frames }) {
-  return new Map(
+const placeRoutes = remembered(({ network, frames }) =>
+  new Map(
     network.routes.map((route, index) => {
       const line = route.points.map(([event, x, y]) => [...outward(frames[index], [x, y]), event]);
       return [route.name, { ...route, line, frame: frames[index], colour: routeColour(index) }];
     }),
-  );
-}
+  ),
+);
 
 function pointAt({ line }, event) {
   const next = line.findIndex((point) => point[2] >= event);

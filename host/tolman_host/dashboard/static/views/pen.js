@@ -26,6 +26,12 @@ export function view(canvas, inputs, draw) {
   return show;
 }
 
+// `work` is done once for each message, however often that is drawn.
+export function remembered(work) {
+  const results = new WeakMap();
+  return (message) => results.get(message) ?? results.set(message, work(message)).get(message);
+}
+
 class Pen {
   constructor(canvas, { width, height }) {
     Object.assign(this, { width, height, context: canvas.getContext("2d") });
