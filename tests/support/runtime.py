@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import csv
 import functools
 import time
 from dataclasses import dataclass
@@ -115,6 +116,17 @@ def write_robot(folder, broker=None, driver="tests.support.runtime:RoomBase"):
     tables = f'[board]\ndriver = "{driver}"\n[broker]\nurl = "{broker.url}"\n' if broker else ""
     (folder / "robot.toml").write_text(ROBOT_TOML + tables)
     return folder / "robot.toml"
+
+
+def write_log(name, motion=True):
+    base = RoomBase()
+    base.body.command(AHEAD)
+    with Path(name).open("w", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["t", *(f"sonar_{k}" for k in range(8)), *["v", "w"] * motion])
+        for _ in range(120):
+            base.simulation.advance(0.1)
+            table.writerow([base.simulation.t, *base.body.read().sonar, *[base.body.velocity.vx, 0] * motion])
 
 
 @dataclass

@@ -7,9 +7,7 @@ stale orders. Whoever needs a message to arrive resends it until its result come
 import asyncio
 import contextlib
 import logging
-import math
 import secrets
-import socket
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,6 +18,7 @@ import aiomqtt
 from tolman.config.broker import Broker
 from tolman.errors import InputError, JobError
 from tolman.link.endpoint import Endpoint, find_endpoint
+from tolman.link.session import Session
 from tolman.link.topics import AVAILABILITY, EVERY_ROBOT, OFFLINE, ONLINE, Topic
 
 T = TypeVar("T")
@@ -123,7 +122,7 @@ class Connection:
     async def _converse(self, endpoint: Endpoint) -> None:
         will = aiomqtt.Will(AVAILABILITY.of(self._robot), OFFLINE, retain=True) if self._robot else None
         identifier = endpoint.client_id(self._robot) if self._robot else f"tolman-{secrets.token_hex(8)}"
-        session = _Session(endpoint, identifier, will, self._deliver)
+        session = Session(endpoint, identifier, will, KEEPALIVE, self._deliver)
         try:
             async with asyncio.timeout(CONNECT_TIMEOUT):
                 await session.__aenter__()
@@ -135,7 +134,7 @@ class Connection:
             log.info("connected to the broker at %s", self.broker.url)
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._keep_sending(session))
-                await anext(session.messages)  # nothing is ever queued, so this only raises
+                await session.watch()
         except asyncio.CancelledError:
             if self.connected.is_set():
                 await self._say_goodbye(session)
@@ -145,18 +144,18 @@ class Connection:
             self._outbox.clear()
             session.hang_up()
 
-    async def _keep_sending(self, session: "_Session") -> None:
+    async def _keep_sending(self, session: Session) -> None:
         while True:
             await self._send_outbox(session)
             self._posted.clear()
             await self._posted.wait()
 
-    async def _send_outbox(self, session: "_Session") -> None:
+    async def _send_outbox(self, session: Session) -> None:
         while self._outbox:
             name, payload = self._outbox.popleft()
             await session.publish(name, payload, retain=name in self._retained)
 
-    async def _say_goodbye(self, session: "_Session") -> None:
+    async def _say_goodbye(self, session: Session) -> None:
         if self._robot:
             self.publish(AVAILABILITY, self._robot, OFFLINE)
         with contextlib.suppress(aiomqtt.MqttError, OSError):
@@ -175,40 +174,3 @@ class Connection:
                 log.warning("ignored a message on %s: %s", message.topic, error)
             except Exception:  # one bad message must not cost everyone the connection
                 log.exception("failed on a message on %s", message.topic)
-
-
-class _Session(aiomqtt.Client):
-    """One attempt to connect, and the conversation that follows."""
-
-    def __init__(
-        self,
-        endpoint: Endpoint,
-        identifier: str,
-        will: aiomqtt.Will | None,
-        deliver: Callable[[aiomqtt.Message], None],
-    ) -> None:
-        class Unqueued(asyncio.Queue[aiomqtt.Message]):
-            """A full queue would drop the newest message, which may be a stop; so hand each straight on."""
-
-            def put_nowait(self, item: aiomqtt.Message) -> None:
-                deliver(item)
-
-        super().__init__(
-            endpoint.host,
-            endpoint.port,
-            username=endpoint.username,
-            password=endpoint.password,
-            tls_context=endpoint.tls,
-            identifier=identifier,
-            will=will,
-            keepalive=KEEPALIVE,
-            queue_type=Unqueued,
-            timeout=math.inf,  # its own timeouts use wait_for, which can swallow a cancellation before 3.12
-            socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
-        )
-
-    def hang_up(self) -> None:
-        """aiomqtt leaves an abandoned attempt open, to come alive when a frozen broker thaws."""
-        if isinstance(wire := self._client.socket(), socket.socket):
-            with contextlib.suppress(OSError):
-                wire.shutdown(socket.SHUT_RDWR)

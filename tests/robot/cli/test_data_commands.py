@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.runtime import AHEAD, ROBOT_TOML, RoomBase, running, store_route, tolman, write_robot
+from tests.support.runtime import ROBOT_TOML, running, store_route, tolman, write_log, write_robot
 from tests.support.waiting import until
 from tolman import Memory
 from tolman.cli.main import COMMANDS, INSTALL_HOST
@@ -31,17 +31,6 @@ def listed(capsys):
         return {route["name"]: route for route in json.loads(capsys.readouterr().out)}
 
     return listed
-
-
-def write_log(name, motion=True):
-    base = RoomBase()
-    base.body.command(AHEAD)
-    with Path(name).open("w", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(["t", *(f"sonar_{k}" for k in range(8)), *["v", "w"] * motion])
-        for _ in range(120):
-            base.simulation.advance(0.1)
-            table.writerow([base.simulation.t, *base.body.read().sonar, *[base.body.velocity.vx, 0] * motion])
 
 
 async def test_a_log_is_imported_and_one_without_motion_says_that_it_cannot_be_driven(listed, capsys):

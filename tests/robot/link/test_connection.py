@@ -1,5 +1,7 @@
 import asyncio
 import signal
+import socket
+import threading
 
 import pytest
 
@@ -12,7 +14,7 @@ from tolman.link.connection import OUTBOX, Connection
 from tolman.link.messages import Result
 from tolman_host.brokers import free_port
 from tolman_host.brokers.mosquitto import loopback_mosquitto
-from tolman_host.processes import send_signal
+from tolman_host.processes import background, send_signal
 
 
 async def test_availability_is_retained_and_follows_the_robot(either_broker):
@@ -48,3 +50,31 @@ async def test_a_script_is_told_when_there_is_no_broker():
     url = f"mqtt://127.0.0.1:{free_port()}"
     with pytest.raises(JobError, match=f"no link to the broker at {url}"):
         await Connection(Broker(url=url)).__aenter__()
+
+
+async def test_a_broker_that_hangs_up_before_greeting_is_reported_at_once():
+    async with await asyncio.start_server(lambda _, writer: writer.close(), "127.0.0.1", 0) as server:
+        url = f"mqtt://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        with pytest.raises(JobError, match="closed the connection"):
+            await Connection(Broker(url=url)).__aenter__()
+
+
+async def test_an_attempt_abandoned_while_its_socket_was_opening_never_connects(monkeypatch):
+    opening, may_open, connect, heard = threading.Event(), threading.Event(), socket.create_connection, []
+
+    def slow(*arguments, **options):
+        opening.set()
+        may_open.wait(30)
+        return connect(*arguments, **options)
+
+    async def listen(reader, writer):
+        heard.append(await reader.read())
+        writer.close()
+
+    monkeypatch.setattr(socket, "create_connection", slow)
+    async with await asyncio.start_server(listen, "127.0.0.1", 0) as server:
+        link = Connection(Broker(url=f"mqtt://127.0.0.1:{server.sockets[0].getsockname()[1]}"), "rover")
+        async with background(link.run()):
+            await until(opening.is_set)
+        may_open.set()
+        assert await until(lambda: heard) == [b""]

@@ -81,7 +81,7 @@ async def test_an_endless_patrol_pauses_with_no_link_and_stays_paused(broker, tm
         assert not run.base.moving
 
 
-async def test_fault_6_one_connection_results_from_kills_and_freezes(broker, tmp_path, impatient):
+async def test_fault_6_one_connection_results_from_kills_and_freezes(broker, tmp_path, impatient, caplog):
     port = broker.address.port
     async with running(broker.broker, tmp_path) as run:
         tasks = len(asyncio.all_tasks())
@@ -101,6 +101,7 @@ async def test_fault_6_one_connection_results_from_kills_and_freezes(broker, tmp
             await until(lambda: run.robot.network and run.robot.report and run.robot.availability == "online")
             await run.robot.estop()
             await until(lambda: len(sockets_to(port)) == 2 and len(asyncio.all_tasks()) <= tasks + 2)
+    assert [record.getMessage() for record in caplog.records if record.levelname == "ERROR"] == []
 
 
 async def test_fault_8_the_wall_clock_steps_by_a_day_each_way(broker, tmp_path, monkeypatch):
