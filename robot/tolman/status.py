@@ -9,6 +9,7 @@ from tolman.signals import Mover
 Mode = Literal[
     "idle", "teaching", "going", "waiting", "exploring", "blocked", "lost", "paused", "arrived", "estopped"
 ]
+Charge = Literal["ok", "warn", "low", "empty"]
 Point = tuple[float, float]
 
 
@@ -26,11 +27,13 @@ class Status(Struct, frozen=True):
     dodge: Literal["memory", "host"] | None = None  # who chose the path being driven round movers
     memory_plans: int = 0
     host_plans: int = 0
+    charge: Charge = "ok"
 
 
 class Insight(Struct, frozen=True):
     """The pilot's workings, for people to watch. Points are in the robot's frame."""
 
+    pose: tuple[float, float, float] = (0.0, 0.0, 0.0)  # in the local frame, which questions are asked in
     pose_on_route: tuple[float, float, float] | None = None  # in the frame of `Route.outline`
     posterior: tuple[tuple[str, int, float], ...] = ()  # route, event, mass; the heaviest few dozen
     prediction_error: float = 0.0

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from tolman.config.broker import Broker
 from tolman.config.hardware import Battery, Board, Camera, Wheels
+from tolman.config.runtime import RuntimeSettings
 from tolman.config.table import Table
 
 MAX_SONARS = 64
@@ -53,3 +54,4 @@ class Robot(Table, frozen=True):
     camera: Camera = Camera()
     battery: Battery | None = None
     broker: Broker = Broker()
+    runtime: RuntimeSettings = RuntimeSettings()

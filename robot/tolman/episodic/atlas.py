@@ -1,0 +1,86 @@
+"""The cognitive map: every route's events under one numbering, with their tables built on demand."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from tolman.arrays import Ints
+from tolman.episodic.fixed import BINS, Spot
+from tolman.episodic.ranges import OFF_MAP
+from tolman.episodic.route import SIGNATURE_SIZE, Route
+from tolman.episodic.tables import BLOCK, LANES, build_tables
+
+_CACHED_BLOCKS = 512  # 2.4 MB; more than all the particles can be in at once
+
+
+class Atlas:
+    """Never changes: another set of routes makes another atlas."""
+
+    def __init__(self, routes: Iterable[Route]) -> None:
+        self.routes = tuple(routes)
+        self.index_of = {route.id: index for index, route in enumerate(self.routes)}
+        counts = np.array([route.event_count for route in self.routes], np.int64)
+        self.firsts = np.cumsum(counts) - counts
+        self.lasts = self.firsts + counts - 1
+        self.size = int(counts.sum())
+        self.route_of = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+        self.drivable = np.array([route.drivable for route in self.routes], bool)
+        self.x, self.y, self.heading = _stacked([route.poses for route in self.routes], 3).T.copy()
+        self.course = _stacked([route.courses[:, None] for route in self.routes], 1)[:, 0]
+        self.views = _stacked([route.views for route in self.routes], BINS)
+        self.signatures = _stacked([route.signatures for route in self.routes], SIGNATURE_SIZE).T.copy()
+        self.landmarks = self._landmarks()
+
+        blocks = -(-counts // BLOCK)
+        self._first_blocks = np.cumsum(blocks) - blocks
+        self._slot_of = np.full(int(blocks.sum()), -1, np.int64)
+        self._block_in = np.full(_CACHED_BLOCKS, -1, np.int64)
+        self._used_at = np.zeros(_CACHED_BLOCKS, np.int64)
+        self._uses = 0
+        self._cache = np.zeros((_CACHED_BLOCKS * BLOCK + 1, LANES, BINS), np.uint8)
+        self._cache[-1] = OFF_MAP
+        self.tables = self._cache.reshape(-1)
+        self.off_map = _CACHED_BLOCKS * BLOCK * LANES * BINS
+
+    def locate(self, event: int) -> tuple[int, int]:
+        """The index of an event's route, and its number along that route."""
+        index = int(self.route_of[event])
+        return index, event - int(self.firsts[index])
+
+    def spot(self, event: int) -> Spot:
+        return Spot(self.x.item(event), self.y.item(event), self.heading.item(event))
+
+    def table_starts(self, events: Ints) -> Ints:
+        """Where each event's table begins in `tables`. Valid until the next call."""
+        route = self.route_of.take(events)
+        block, within = np.divmod(events - self.firsts.take(route), BLOCK)
+        block += self._first_blocks.take(route)
+        slots = self._slot_of.take(block)
+        self._uses += 1
+        self._used_at[slots] = self._uses
+        if slots.min() < 0:
+            for missing in np.unique(block[slots < 0]).tolist():
+                self._build(missing)
+            slots = self._slot_of.take(block)
+        return (slots * BLOCK + within) * (LANES * BINS)
+
+    def _build(self, block: int) -> None:
+        slot = int(np.argmin(self._used_at))
+        if self._block_in[slot] >= 0:
+            self._slot_of[self._block_in[slot]] = -1
+        self._block_in[slot], self._slot_of[block], self._used_at[slot] = block, slot, self._uses
+        route = int(np.searchsorted(self._first_blocks, block, side="right")) - 1
+        tables = build_tables(self.routes[route], (block - int(self._first_blocks[route])) * BLOCK)
+        self._cache[slot * BLOCK :][: len(tables)] = tables
+
+    def _landmarks(self) -> dict[str, Ints]:
+        """By label: rows of event, x and y, in order of event."""
+        found: dict[str, list[tuple[int, int, int]]] = {}
+        for first, route in zip(self.firsts.tolist(), self.routes, strict=True):
+            for landmark in route.landmarks:
+                found.setdefault(landmark.label, []).append((first + landmark.event, landmark.x, landmark.y))
+        return {label: np.array(sorted(rows)).T.copy() for label, rows in found.items()}
+
+
+def _stacked(parts: Sequence[Ints], width: int) -> Ints:
+    return np.concatenate(parts) if parts else np.zeros((0, width), np.int32)

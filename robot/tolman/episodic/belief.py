@@ -1,0 +1,95 @@
+"""The posterior: a few rival places, each a cloud of particles that is resampled apart from the rest.
+
+One cloud for all would soon lose every look-alike place but one, by chance alone.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tolman.arrays import Ints
+from tolman.episodic import fixed
+from tolman.episodic.fixed import ORIGIN, Dice, Spot, degrees, signed
+from tolman.episodic.particles import EVENT, HEADING, ROWS, WEIGHT, X, Y, resampled
+
+
+@dataclass(eq=False)
+class Rival:
+    mass: int  # log odds against "somewhere that was never taught"
+    anchored: bool = False  # followed without a break from a place that was given, not guessed
+    proven: int = 0  # distance driven in agreement with the readings
+    fit: int = 0  # recent log odds per echo
+    size: int = 0
+    event: int = 0
+    spot: Spot = ORIGIN
+    spread: int = 0
+
+    def is_at(self, event: int, spot: Spot, distance: int, angle: int = degrees(20)) -> bool:
+        return (
+            abs(self.event - event) <= 16
+            and self.spot.distance(spot) < distance
+            and abs(signed(self.spot.heading - spot.heading)) < angle
+        )
+
+
+class Belief:
+    def __init__(self) -> None:
+        self.rivals: list[Rival] = []
+        self.particles: Ints = np.zeros((ROWS, 0), np.int64)
+
+    def cloud(self, rival: Rival) -> Ints:
+        """A view of a rival's particles."""
+        first = sum(each.size for each in self.rivals[: self.rivals.index(rival)])
+        return self.particles[:, first : first + rival.size]
+
+    def add(self, rival: Rival, cloud: Ints) -> None:
+        rival.size = cloud.shape[1]
+        self.rivals.append(rival)
+        self.particles = np.concatenate([self.particles, cloud], axis=1)
+        _summarise([rival], cloud)
+
+    def keep(self, kept: list[Rival]) -> None:
+        if len(kept) < len(self.rivals):
+            mask = np.repeat([rival in kept for rival in self.rivals], [rival.size for rival in self.rivals])
+            self.particles = self.particles.compress(mask, axis=1)
+            self.rivals = [rival for rival in self.rivals if rival in kept]
+
+    def replace(self, rival: Rival, cloud: Ints) -> None:
+        self.keep([each for each in self.rivals if each is not rival])
+        self.add(rival, cloud)
+
+    def weigh(self, scores: Ints, factor: int, dice: Dice) -> list[int]:
+        """Bayes' rule, with the scores tempered by `factor`. Returns each rival's mean score afterwards."""
+        sizes = [rival.size for rival in self.rivals]
+        firsts = np.cumsum(sizes) - sizes
+        log_weights = self.particles[WEIGHT]
+        log_weights += fixed.scaled(scores, factor)
+        log_weights -= np.maximum.reduceat(log_weights, firsts).repeat(sizes)
+        weights = _summarise(self.rivals, self.particles)
+        totals, squares, scored = np.add.reduceat(
+            [weights, weights * weights, weights * scores], firsts, axis=1
+        )
+        for index in np.flatnonzero(2 * totals * totals < squares * sizes).tolist():
+            cloud = self.cloud(self.rivals[index])
+            cloud[:] = resampled(cloud, sizes[index], dice)
+        means: list[int] = (scored // totals).tolist()
+        return means
+
+
+def _summarise(rivals: list[Rival], particles: Ints) -> Ints:
+    """Sets each rival's event, pose and spread from its particles, and returns their weights."""
+    sizes = [rival.size for rival in rivals]
+    firsts = np.cumsum(sizes) - sizes
+    weights = fixed.probability(-particles[WEIGHT])
+    origins = particles[[X, Y, HEADING, EVENT]][:, firsts]
+    offsets = particles[[X, Y, HEADING, EVENT]] - origins.repeat(sizes, axis=1)
+    offsets[2] = signed(offsets[2])
+    terms = np.vstack([offsets, offsets[0] ** 2 + offsets[1] ** 2]) * weights
+    totals = np.add.reduceat(weights, firsts)
+    means = (np.add.reduceat(terms, firsts, axis=1) + totals // 2) // totals
+    spreads = np.sqrt(np.maximum(means[4] - means[0] ** 2 - means[1] ** 2, 0)).astype(np.int64)
+    for rival, (x, y, heading, event), spread in zip(
+        rivals, (origins + means[:4]).T.tolist(), spreads.tolist(), strict=True
+    ):
+        rival.spot, rival.event, rival.spread = Spot(x, y, heading), event, spread
+    return weights

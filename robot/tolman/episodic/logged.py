@@ -1,0 +1,74 @@
+"""Teaching from a logged drive, and localizing a second log against the first."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tolman.arrays import Floats, Ints
+from tolman.config.robot import Robot
+from tolman.episodic.atlas import Atlas
+from tolman.episodic.drive import Ring
+from tolman.episodic.events import event_rows
+from tolman.episodic.fixed import METRE, RADIAN, Spot, degrees, length, metres, signed
+from tolman.episodic.localizer import Localizer
+from tolman.episodic.particles import NOMINAL_SPEED
+from tolman.episodic.route import Route
+from tolman.episodic.senses import Percept, Senses
+from tolman.episodic.teaching import Lesson
+from tolman.episodic.track import track_of
+from tolman.signals import Reading, Twist
+
+_LOST_BELOW = 0.3
+_OFF_ROUTE, _TURNED_AWAY = metres(1.1), degrees(50)
+
+
+class DriveLog(NamedTuple):
+    t: Floats
+    sonar: Floats  # [row, sonar]
+    v: Floats | None = None  # mean speed and turn rate since the row before
+    w: Floats | None = None
+
+
+def route_from_log(name: str, robot: Robot, log: DriveLog) -> Route:
+    lesson = Lesson(name, Ring.of(robot), drivable=log.v is not None and log.w is not None)
+    for percept in _percepts(robot, log):
+        lesson.record(percept)
+    return lesson.finish()
+
+
+def localize_log(robot: Robot, teach: DriveLog, repeat: DriveLog) -> Iterator[tuple[int | None, float]]:
+    """For each repeat row: its teach row, or None when lost or off the route; and a confidence."""
+    if any(column is None for column in (teach.v, teach.w, repeat.v, repeat.w)):
+        teach, repeat = DriveLog(teach.t, teach.sonar), DriveLog(repeat.t, repeat.sonar)
+    route = route_from_log("log", robot, teach)
+    drive = route.drive()
+    track = track_of(drive)
+    rows = event_rows(drive, track)
+    localizer = Localizer(route.ring, Atlas([route]))
+    for percept in _percepts(robot, repeat):
+        localizer.update(percept)
+        if (leader := localizer.leader) is None:
+            yield None, 0.0
+            continue
+        confidence = localizer.confidence(lambda rival: abs(rival.event - leader.event) <= 4)
+        first, last = rows[max(leader.event - 3, 0)], rows[min(leader.event + 3, len(rows) - 1)]
+        row = _nearest_row(track[first : last + 1], localizer.spot())
+        yield None if row is None or confidence < _LOST_BELOW else int(first) + row, confidence
+
+
+def _nearest_row(track: Ints, spot: Spot) -> int | None:
+    distance = length(track[:, 0] - spot.x, track[:, 1] - spot.y)
+    angle = np.abs(signed(track[:, 2] - spot.heading))
+    near = np.flatnonzero((distance < _OFF_ROUTE) & (angle < _TURNED_AWAY))
+    return int(near[np.argmin((distance + angle * metres(0.3) // RADIAN)[near])]) if len(near) else None
+
+
+def _percepts(robot: Robot, log: DriveLog) -> Iterator[Percept]:
+    senses = Senses(robot)
+    if log.v is None or log.w is None:
+        motions = [Twist(vx=NOMINAL_SPEED / METRE)] * len(log.t)
+    else:
+        motions = [Twist(vx=v, wz=w) for v, w in zip(log.v.tolist(), log.w.tolist(), strict=True)]
+    for t, sonar, motion in zip(log.t.tolist(), log.sonar.tolist(), motions, strict=True):
+        yield senses.perceive(Reading(t, sonar, odometry=motion))

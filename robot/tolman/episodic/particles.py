@@ -1,0 +1,156 @@
+"""The two models of the Bayes filter: how particles move, and how well each explains what is sensed.
+
+Particles are the columns of an integer matrix. A pose is in the frame of its event's route, and is only
+ever used relative to that event. The gains say how far the robot really goes, in the route's measure.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tolman.arrays import Ints
+from tolman.episodic import fixed
+from tolman.episodic.atlas import Atlas
+from tolman.episodic.drive import Sighting
+from tolman.episodic.fixed import BINS, METRE, ONE, RADIAN, SHIFT, Dice, Spot, cos_sin, metres, nats, scaled
+from tolman.episodic.glance import Heard
+from tolman.episodic.landmarks import tolerance
+from tolman.episodic.ranges import encode
+from tolman.episodic.tables import LANE, LANES, MIDDLE
+
+X, Y, HEADING, SPEED_GAIN, TURN_GAIN, EVENT, WEIGHT = range(7)
+ROWS = 7
+
+NOMINAL_SPEED = metres(0.6)  # each second, for a log with no motion in it
+_NEARBY = np.array([0, 1, -1, 2, -2, 4, -4, 8, -8])[:, None]
+_ONWARD = metres(0.05) ** 2  # settles ties where a route doubles back
+_PAST_THE_END = metres(0.5)
+_BESIDE = LANES * LANE // 2
+_LANDMARK_EVENTS = 40
+_LANDMARK_SEEN, _LANDMARK_UNEXPECTED = nats(3), nats(-0.5)
+
+
+class Looseness(NamedTuple):
+    """Standard deviations after one metre, or one radian, in units of ONE."""
+
+    along: int
+    aside: int
+    veer: int  # of heading, by distance
+    slip: int  # of heading, by turn
+    gain_drift: int
+    gain_spread: int  # when nothing is known
+
+
+def _looseness(*deviations: float) -> Looseness:
+    return Looseness(*(round(deviation * ONE) for deviation in deviations))
+
+
+WITH_ENCODERS = _looseness(0.07, 0.04, 0.06, 0.08, 0.012, 0.12)
+FROM_COMMANDS = _looseness(0.07, 0.04, 0.07, 0.12, 0.02, 0.18)
+
+
+def scattered(spot: Spot, event: int, spreads: Sequence[int], count: int, dice: Dice) -> Ints:
+    """Particles round a pose. The spreads are of x, y, heading and both gains."""
+    particles = np.zeros((ROWS, count), np.int64)
+    centre = np.array([*spot, ONE, ONE])[:, None]
+    particles[:EVENT] = centre + scaled(dice.bell(5, count), np.array(spreads)[:, None])
+    particles[EVENT] = event
+    return particles
+
+
+def move(particles: Ints, step: Spot, looseness: Looseness, dice: Dice) -> None:
+    distance, turn = math.isqrt(step.x**2 + step.y**2), abs(step.heading) * ONE // RADIAN
+    root_effort = math.isqrt((distance + turn // 12) * ONE)
+    heading_spread = math.isqrt((looseness.veer**2 * distance + looseness.slip**2 * turn) // ONE)
+    spreads = [
+        scaled(looseness.along, root_effort),
+        scaled(looseness.aside, root_effort),
+        scaled(heading_spread, RADIAN),
+        scaled(looseness.gain_drift, root_effort),
+        scaled(looseness.gain_drift, math.isqrt((distance + turn) * ONE)),
+    ]
+    noise = scaled(dice.uniform(5, particles.shape[1]), np.array(spreads)[:, None])
+    ahead = scaled(particles[SPEED_GAIN], step.x) + noise[0]
+    aside = scaled(particles[SPEED_GAIN], step.y) + noise[1]
+    cos, sin = cos_sin(particles[HEADING])
+    particles[X] += (ahead * cos - aside * sin + ONE // 2) >> SHIFT
+    particles[Y] += (ahead * sin + aside * cos + ONE // 2) >> SHIFT
+    particles[HEADING] += scaled(particles[TURN_GAIN], step.heading)
+    particles[HEADING:EVENT] += noise[2:]
+    gains = particles[SPEED_GAIN:EVENT]
+    gains += scaled(ONE - gains, distance // 100)
+
+
+def slide(particles: Ints, millis: int, dice: Dice) -> None:
+    """Moves particles along a route that was logged without its motion, and so lies straight along x."""
+    distance = NOMINAL_SPEED * millis // 1000
+    noise = dice.bell(3, particles.shape[1])
+    leaps = np.where(noise[2] > 1.3 * ONE, metres(0.4), math.isqrt(distance * METRE) // 3)
+    particles[X] += distance + scaled(noise[0], leaps)
+    particles[Y] = 0
+    particles[HEADING] = particles[HEADING] // 2 + scaled(noise[1], fixed.degrees(3))
+
+
+def settle(particles: Ints, atlas: Atlas, onward: int = 1) -> None:
+    """Gives each particle the nearest of the events near its own."""
+    route = atlas.route_of.take(particles[EVENT])
+    events = np.minimum(
+        np.maximum(particles[EVENT] + _NEARBY, atlas.firsts.take(route)), atlas.lasts.take(route)
+    )
+    dx, dy = particles[X] - atlas.x.take(events), particles[Y] - atlas.y.take(events)
+    cost = dx * dx + dy * dy - events * (onward * _ONWARD)
+    particles[EVENT] = (cost << 24 | events).min(axis=0) & (1 << 24) - 1
+
+
+def expected_codes(particles: Ints, atlas: Atlas, bearings: Ints) -> tuple[Ints, Ints]:
+    """[bearing, particle]: the table's code, and how much nearer the particle is than the table's spot."""
+    event = particles[EVENT]
+    dx, dy = particles[X] - atlas.x.take(event), particles[Y] - atlas.y.take(event)
+    cos, sin = cos_sin(atlas.course.take(event))
+    along, aside = (dx * cos + dy * sin) >> SHIFT, (dy * cos - dx * sin) >> SHIFT
+    lane = (aside + LANE // 2) // LANE
+    on_map = (np.abs(aside) < _BESIDE) & (np.abs(along) < _PAST_THE_END)
+    starts = np.where(on_map, atlas.table_starts(event) + (lane + MIDDLE) * BINS, atlas.off_map)
+    aims = particles[HEADING] + bearings[:, None]
+    codes = atlas.tables.take(starts + fixed.bin_of(aims - atlas.heading.take(event)))
+
+    real = atlas.drivable.take(atlas.route_of.take(event))
+    dx, dy = (dx + ((lane * LANE * sin) >> SHIFT)) * real, (dy - ((lane * LANE * cos) >> SHIFT)) * real
+    cos, sin = cos_sin(aims)
+    return codes, (dx * cos + dy * sin) >> SHIFT
+
+
+def echo_scores(particles: Ints, atlas: Atlas, heard: Heard, agreement: Ints) -> Ints:
+    """Each particle's log odds, summed over the echoes."""
+    codes, nearer = expected_codes(particles, atlas, heard.bearings)
+    scores: Ints = agreement.take(encode(heard.ranges[:, None] + nearer) << 8 | codes).sum(
+        axis=0, dtype=np.int64
+    )
+    return scores
+
+
+def sighting_scores(particles: Ints, atlas: Atlas, sighting: Sighting) -> Ints:
+    """Log odds from a blob whose label is that of some landmark."""
+    events, xs, ys = atlas.landmarks[sighting.label]
+    nearest = np.searchsorted(events, particles[EVENT]) + np.arange(-2, 2)[:, None]
+    event = events.take(nearest, mode="clip")
+    dx, dy = xs.take(nearest, mode="clip") - particles[X], ys.take(nearest, mode="clip") - particles[Y]
+    cos, sin = cos_sin(particles[HEADING] + sighting.bearing)
+    depth, aside = ((dx * cos + dy * sin) >> SHIFT) - sighting.distance, (dy * cos - dx * sin) >> SHIFT
+    misfit = (depth**2 + 2 * aside**2) * _LANDMARK_SEEN // tolerance(sighting.distance) ** 2
+    in_view = (atlas.route_of.take(event) == atlas.route_of.take(particles[EVENT])) & (
+        np.abs(event - particles[EVENT]) < _LANDMARK_EVENTS
+    )
+    scores: Ints = np.where(in_view, _LANDMARK_SEEN - misfit, _LANDMARK_UNEXPECTED).max(axis=0)
+    return np.maximum(scores, _LANDMARK_UNEXPECTED)
+
+
+def resampled(particles: Ints, count: int, dice: Dice) -> Ints:
+    """Systematic resampling, to particles of equal weight."""
+    running = np.cumsum(fixed.probability(particles[WEIGHT].max() - particles[WEIGHT]))
+    picks = (np.arange(count) * fixed.CERTAIN + dice.fraction()) * running[-1] // (count * fixed.CERTAIN)
+    chosen = particles.take(np.searchsorted(running, picks, side="right"), axis=1)
+    chosen[WEIGHT] = 0
+    return chosen

@@ -1,0 +1,75 @@
+"""Proposes places that look like what the robot hears, at a fixed cost however many events there are."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+
+from tolman.arrays import Ints
+from tolman.episodic.atlas import Atlas
+from tolman.episodic.drive import Ring
+from tolman.episodic.fixed import BIN, BINS, Spot, bin_of, nats
+from tolman.episodic.glance import Heard
+from tolman.episodic.ranges import BLUNT, UNKNOWN, agreement, encode
+from tolman.episodic.views import signatures_of, widened
+
+_SHORTLIST = 192  # events tried at every heading in one call
+_SIFTED = 1 << 15  # events whose signatures are compared in one call
+_PROMISING = nats(0.45)  # per echo
+
+
+class Search:
+    def __init__(self, ring: Ring) -> None:
+        self._ring = ring
+        self._next = 0
+        self._tried: deque[tuple[int, int]] = deque(maxlen=24)
+
+    def proposals(self, atlas: Atlas, heard: Heard, near: int | None = None) -> Iterator[tuple[int, Spot]]:
+        """Events and poses, the likeliest first: from the next part of the atlas, or else near an event."""
+        if near is None:
+            events = self._shortlist(atlas, heard)
+        else:
+            events = np.arange(max(near - 16, 0), min(near + 17, atlas.size))
+        scores = self._scores(atlas.views[events], heard)
+        for _ in range(12):
+            row, column = divmod(int(scores.argmax()), BINS // 2)
+            if scores[row, column] < _PROMISING * len(heard.ranges):
+                return
+            event, turn = int(events[row]), 2 * column
+            alike = np.abs(events - event) <= 2
+            scores[np.ix_(alike, np.arange(column - 2, column + 3) % (BINS // 2))] = 0
+            if not any(abs(event - e) <= 1 and (turn - t + 2) % BINS <= 4 for e, t in self._tried):
+                self._tried.append((event, turn))
+                x, y, heading = atlas.spot(event)
+                yield event, Spot(x, y, heading + turn * BIN)
+
+    def forget_oldest(self) -> None:
+        """Lets a place that was tried be tried again."""
+        if self._tried:
+            self._tried.popleft()
+
+    def _shortlist(self, atlas: Atlas, heard: Heard) -> Ints:
+        # A ring that hears one way only has no signature that is the same for every heading.
+        sift = atlas.size > 4 * _SHORTLIST and self._ring.sees_behind
+        parts = -(-atlas.size // (_SIFTED if sift else _SHORTLIST))
+        self._next = (self._next + 1) % parts
+        if not sift:
+            return np.arange(self._next, atlas.size, parts)
+        first, last = atlas.size * self._next // parts, atlas.size * (self._next + 1) // parts
+        view = np.full((1, BINS), UNKNOWN, np.uint8)
+        view[0, bin_of(heard.bearings)] = encode(heard.ranges)
+        wanted, stored = signatures_of(view).T, atlas.signatures[:, first:last]
+        gaps = (np.maximum(stored, wanted) - np.minimum(stored, wanted)).sum(axis=0, dtype=np.uint16)
+        # The event number breaks ties, which `partition` would settle differently on different processors.
+        ranked = gaps.astype(np.int32) << 15 | np.arange(last - first, dtype=np.int32)
+        return first + np.sort(np.partition(ranked, _SHORTLIST)[:_SHORTLIST] & _SIFTED - 1)
+
+    def _scores(self, views: Ints, heard: Heard) -> Ints:
+        """[event, every second turn from its heading]."""
+        filled = widened(views, 4).astype(np.intp)
+        twice = np.concatenate([filled, filled], axis=1)
+        table = agreement(self._ring.reach, BLUNT)
+        scores = np.zeros((len(views), BINS // 2), np.int32)
+        for bearing, code in zip(bin_of(heard.bearings).tolist(), encode(heard.ranges).tolist(), strict=True):
+            scores += table[code].take(twice[:, bearing : bearing + BINS : 2])
+        return scores

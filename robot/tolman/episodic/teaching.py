@@ -1,0 +1,103 @@
+"""Records a drive while a person teaches it, in pieces that outlive a power loss."""
+
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from tolman.codec import pack, unpack
+from tolman.episodic.drive import Drive, Fix, Ring, Sighting, spliced
+from tolman.episodic.events import build_route
+from tolman.episodic.fixed import ORIGIN
+from tolman.episodic.route import Route, checked_name
+from tolman.episodic.senses import Percept
+
+_PIECE_MILLIS = 500
+_PROBATION_MILLIS = 1500
+
+
+class _Piece(Struct, frozen=True):
+    route: str
+    drive: Drive
+
+
+class Lesson:
+    def __init__(self, name: str, ring: Ring, drivable: bool = True) -> None:
+        self.name = checked_name(name)
+        self.millis = 0
+        self.places: set[str] = set()
+        self._ring = ring
+        self._drivable = drivable
+        self._pieces: list[bytes] = []
+        self._row = -1
+        self._unsaved: list[Percept] = []
+        self._sightings: list[tuple[int, Sighting]] = []
+        self._marks: list[tuple[int, str]] = []
+        self._fixes: list[tuple[int, Fix]] = []
+        self._recent_fixes: deque[tuple[int, int, Fix]] = deque()
+
+    @property
+    def started(self) -> bool:
+        return self._row >= 0
+
+    def record(self, percept: Percept) -> None:
+        if not self.started:
+            percept = percept._replace(millis=0, step=ORIGIN)
+        self._row += 1
+        self.millis += percept.millis
+        self._unsaved.append(percept)
+        self._sightings += [(self._row, sighting) for sighting in percept.sightings]
+        while self._recent_fixes and self.millis - self._recent_fixes[0][0] > _PROBATION_MILLIS:
+            self._fixes.append(self._recent_fixes.popleft()[1:])
+
+    def note(self, fix: Fix) -> None:
+        """The last reading was taken on another route."""
+        self._recent_fixes.append((self.millis, self._row, fix))
+
+    def retract_notes(self) -> None:
+        """The robot may have been carried, which takes a moment to show."""
+        self._recent_fixes.clear()
+
+    def mark(self, place: str) -> None:
+        self.places.add(checked_name(place))
+        self._marks.append((max(self._row, 0), place))
+
+    def take_piece(self) -> bytes | None:
+        """What is not yet stored, once there is half a second of it or a place was named."""
+        due = self._marks or sum(percept.millis for percept in self._unsaved) >= _PIECE_MILLIS
+        return self._close_piece() if due and self.started else None
+
+    def finish(self, draft: bool = False) -> Route:
+        self._fixes += [(row, fix) for _, row, fix in self._recent_fixes]
+        self._close_piece()
+        return _route_from(self._pieces, draft)
+
+    def _close_piece(self) -> bytes:
+        rows, sonars = self._unsaved, len(self._ring.bearings)
+        drive = Drive(
+            self._ring,
+            self._drivable,
+            all(row.measured for row in rows if row.step != ORIGIN),
+            np.array([row.millis for row in rows], np.uint16),
+            np.array([row.step for row in rows], np.int32).reshape(-1, 3),
+            np.array([row.ranges for row in rows], np.uint16).reshape(-1, sonars),
+            np.array([row.ages for row in rows], np.uint16).reshape(-1, sonars),
+            np.array([row.surprise for row in rows], bool),
+            tuple(self._sightings),
+            tuple(self._marks),
+            tuple(self._fixes),
+        )
+        self._unsaved, self._sightings, self._marks, self._fixes = [], [], [], []
+        self._pieces.append(pack(_Piece(self.name, drive)))
+        return self._pieces[-1]
+
+
+def recover_draft(pieces: Sequence[bytes]) -> Route | None:
+    """The route that a drive had become when it was cut short."""
+    return _route_from(pieces, draft=True) if pieces else None
+
+
+def _route_from(packed: Sequence[bytes], draft: bool) -> Route:
+    pieces = [unpack(piece, _Piece) for piece in packed]
+    return build_route(pieces[0].route, spliced([piece.drive for piece in pieces]), draft)

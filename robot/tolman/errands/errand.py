@@ -1,0 +1,39 @@
+"""An errand: its stops in order, the waits at them, and the laps of a patrol."""
+
+import math
+
+from tolman.errors import InputError
+from tolman.orders import Errand, Visit
+
+MAX_VISITS = 1000
+
+
+class Itinerary:
+    def __init__(self, errand: Errand) -> None:
+        if not 1 <= len(errand.visits) <= MAX_VISITS:
+            raise InputError(f"an errand needs 1 to {MAX_VISITS} stops, not {len(errand.visits)}")
+        if errand.laps is not None and errand.laps < 1:
+            raise InputError(f"an errand needs at least one lap, not {errand.laps}")
+        for visit in errand.visits:
+            if not 0 <= visit.wait < math.inf:
+                raise InputError(f"the wait at {visit.goal!r} must be 0 seconds or more, not {visit.wait}")
+        self.errand = errand
+        self.waiting: float | None = None  # seconds left at the present stop, once it is reached
+        self._done = 0
+
+    @property
+    def visit(self) -> Visit:
+        return self.errand.visits[self._done % len(self.errand.visits)]
+
+    @property
+    def later_goals(self) -> tuple[str, ...]:
+        """In this lap."""
+        return tuple(visit.goal for visit in self.errand.visits[self._done % len(self.errand.visits) + 1 :])
+
+    def move_on(self) -> bool:
+        """Says whether any stop is left."""
+        self.waiting = None
+        if self.errand.laps is not None and self._done + 1 == self.errand.laps * len(self.errand.visits):
+            return False
+        self._done += 1
+        return True

@@ -1,0 +1,209 @@
+"""Search-X: gets the robot to one goal, and says honestly when it cannot."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from tolman.behaviour.navigator import Navigator, Way
+from tolman.episodic.belief import Rival
+from tolman.episodic.fixed import METRE, TURN, metres
+from tolman.episodic.localizer import GOOD_FIT, POOR_FIT, PROOF, Localizer
+from tolman.episodic.network import Leg, Network, Plan
+from tolman.episodic.whereabouts import SURE, is_sure
+from tolman.errands.way import way_ahead
+from tolman.geometry import Pose
+from tolman.signals import STILL, Twist
+
+_LOOKING_TURN = 0.6  # rad/s
+_LOST_AFTER = 6.0  # seconds of looking round
+_LOOK_FOR, _LOOK_EVERY = 22.0, 40.0
+_BLOCKED_AFTER, _DIVERT_AFTER = 1.5, 10.0
+_POOR_FIT_DISTANCE = 0.6  # metres that it may drive on, past a person or a moved box
+_AT_GOAL = metres(0.06)
+_SAME_PLACE = metres(0.4)
+_SETTLING = 0.5  # seconds at the goal before the readings there count
+_MOST_CHECKS = 3
+
+
+class Progress(NamedTuple):
+    twist: Twist
+    mode: Literal["going", "blocked", "lost", "arrived"] = "going"
+    reason: str = ""
+
+
+@dataclass
+class Moment:
+    """What a journey works with in one tick."""
+
+    network: Network
+    localizer: Localizer
+    navigator: Navigator
+    pose: Pose
+    seconds: float  # since the last tick
+    distance: float  # likewise
+
+
+class Journey:
+    def __init__(self, goal: str, network: Network) -> None:
+        self.goal = goal
+        self.way: Way | None = None
+        self.remaining: float | None = None
+        self._plan = Plan(network, network.goals(goal))
+        self._check: Plan | None = None  # a drive away from the goal and back, to be sure of it
+        self._checks = 0
+        self._closed: list[int] = []
+        self._look_left: float | None = None
+        self._looked_for = 0.0
+        self._carries = 0
+        self._blocked_for = 0.0
+        self._at_goal_for = 0.0
+        self._unsupported = 0.0
+
+    def step(self, now: Moment) -> Progress:
+        localizer = now.localizer
+        localizer.preferred = self._plan.routes
+        self.way = self.remaining = None
+        if self._look_left is None or localizer.carries != self._carries:
+            self._carries = localizer.carries
+            self._look_left = 0.0 if is_sure(localizer) else _one_look(localizer)
+        trouble = self._trouble(now)
+        if trouble or self._look_left > 0:
+            return self._look_round(now, trouble)
+        self._looked_for = 0.0
+        leader = localizer.leader
+        assert leader is not None
+        plan = self._check or self._plan
+        if (leg := plan.leg_from(leader.event)) is None:
+            return self._without_a_way(now)
+        self.remaining = leg.cost / METRE
+        if leg.end != leader.event:
+            localizer.onward = 1 if leg.end > leader.event else -1
+        if (progress := self._at_end_of(leg, now)) is not None:
+            return progress
+        self._at_goal_for = 0.0
+        self.way = way_ahead(localizer.atlas, plan, leader.event, localizer.spot(), now.pose)
+        twist = now.navigator.follow(self.way)
+        return Progress(
+            twist, reason="driving a little way off to make sure of the place" if self._check else ""
+        )
+
+    def judged(self, progress: Progress, now: Moment) -> Progress:
+        """The same progress, once the guard has had its say."""
+        obstruction = now.navigator.obstruction
+        if progress.mode != "going" or obstruction is None:
+            self._blocked_for = max(min(self._blocked_for, 2 * _BLOCKED_AFTER) - 2 * now.seconds, 0)
+            return progress
+        self._blocked_for += now.seconds
+        if self._blocked_for > _DIVERT_AFTER and self.way is not None:
+            self._divert(now)
+        return (
+            Progress(progress.twist, "blocked", obstruction)
+            if self._blocked_for > _BLOCKED_AFTER
+            else progress
+        )
+
+    def _trouble(self, now: Moment) -> str:
+        """Why the robot may not drive on, if so."""
+        leader = now.localizer.leader
+        if leader is None or leader.mass < 0:
+            return "what the sonars hear fits no taught place"
+        if leader.fit > (POOR_FIT if leader.proven >= PROOF else GOOD_FIT):
+            self._unsupported = max(self._unsupported - now.distance, 0)
+            return ""
+        self._unsupported += now.distance
+        if self._unsupported < _POOR_FIT_DISTANCE and leader.proven >= PROOF and self._looked_for == 0:
+            return ""
+        return "what the sonars hear no longer fits the route"
+
+    def _look_round(self, now: Moment, trouble: str) -> Progress:
+        assert self._look_left is not None
+        self._look_left -= _LOOKING_TURN * now.seconds
+        self._looked_for += now.seconds
+        twist = Twist(wz=_LOOKING_TURN) if self._looked_for % _LOOK_EVERY < _LOOK_FOR else STILL
+        if trouble and self._looked_for > _LOST_AFTER:
+            return Progress(twist, "lost", trouble)
+        return Progress(twist, reason="looking round")
+
+    def _without_a_way(self, now: Moment) -> Progress:
+        if self._check or self._closed:
+            self._check, self._closed = None, []
+            self._plan = Plan(now.network, self._plan.goals)
+            return Progress(STILL)
+        leader = now.localizer.leader
+        assert leader is not None
+        route = now.network.atlas.routes[now.network.atlas.route_of[leader.event]]
+        return Progress(STILL, "lost", f"no taught way leads to {self.goal!r} from here, on {route.name!r}")
+
+    def _at_end_of(self, leg: Leg, now: Moment) -> Progress | None:
+        localizer = now.localizer
+        leader = localizer.leader
+        assert leader is not None
+        if abs(leader.event - leg.end) > 3:
+            return None
+        gap = localizer.spot().distance(localizer.atlas.spot(leg.end))
+        if leg.crossing is not None and leg.crossing.poses is not None:
+            if gap < metres(0.25) or leader.event == leg.end:
+                localizer.cross(leg.crossing.to, *leg.crossing.poses)
+                return self.step(Moment(now.network, localizer, now.navigator, now.pose, 0, 0))
+            return None
+        # Something may stand where the teacher stopped, or the estimate may wander as the robot waits.
+        near_enough = metres(0.2) if self._blocked_for > _BLOCKED_AFTER or self._at_goal_for else _AT_GOAL
+        if gap > near_enough:
+            return None
+        if leg.crossing is not None:
+            localizer.cross_blind(leg.crossing.to)
+            self._look_left = _one_look(localizer)
+            return Progress(STILL, reason="looking round")
+        if self._check is not None:
+            self._check = None
+            return Progress(STILL)
+        return self._arrive(now, leader)
+
+    def _arrive(self, now: Moment, leader: Rival) -> Progress:
+        localizer, atlas = now.localizer, now.localizer.atlas
+        self._at_goal_for += now.seconds
+        if self._at_goal_for < _SETTLING:
+            return Progress(STILL)
+        there = localizer.confidence(
+            lambda rival: any(
+                rival.is_at(goal, atlas.spot(goal), _SAME_PLACE, TURN) for goal in self._plan.goals
+            )
+        )
+        if there > SURE and leader.proven >= PROOF and leader.fit > GOOD_FIT and leader.spread < metres(0.25):
+            leader.anchored = True
+            return Progress(STILL, "arrived")
+        if self._at_goal_for < 4:
+            return Progress(Twist(wz=_LOOKING_TURN), reason="looking round to make sure of the place")
+        if self._checks < _MOST_CHECKS and (check := self._checking_drive(now, leader.event)) is not None:
+            self._check, self._checks, self._at_goal_for = check, self._checks + 1, 0.0
+            return Progress(STILL)
+        return Progress(STILL, "lost", f"this may be {self.goal!r}, but the evidence is too weak to be sure")
+
+    def _checking_drive(self, now: Moment, event: int) -> Plan | None:
+        atlas = now.network.atlas
+        route = atlas.route_of[event]
+        if not atlas.routes[route].ring.sees_behind:
+            return None
+        reach = 16 * (self._checks + 1) ** 2
+        ends = (max(event - reach, int(atlas.firsts[route])), min(event + reach, int(atlas.lasts[route])))
+        return Plan(now.network, [max(ends, key=lambda end: abs(end - event))])
+
+    def _divert(self, now: Moment) -> None:
+        """Takes another taught way, if there is one."""
+        leader = now.localizer.leader
+        assert leader is not None
+        self._blocked_for = 2 * _BLOCKED_AFTER
+        if self._check is not None:
+            self._check = None
+            return
+        closed = [*self._closed, leader.event + 2 * now.localizer.onward]
+        for attempt in (closed, closed[-1:]):
+            plan = Plan(now.network, self._plan.goals, attempt)
+            if plan.leg_from(leader.event) is not None:
+                self._plan, self._closed = plan, attempt
+                return
+
+
+def _one_look(localizer: Localizer) -> float:
+    """The turn that sweeps the gaps between the sonars."""
+    return min(max(localizer.ring.widest_gap * math.tau / TURN, 0.5), math.pi / 2)

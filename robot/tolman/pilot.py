@@ -1,0 +1,333 @@
+"""The robot's whole mind. It does no I/O and reads no clock: readings and orders go in, twists come out."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+from msgspec import structs
+
+from tolman import changes, orders
+from tolman.anticipation.memory import Memory
+from tolman.anticipation.situation import Answer, Situation
+from tolman.behaviour.navigator import Navigator
+from tolman.config.robot import Robot
+from tolman.episodic import whereabouts
+from tolman.episodic.drive import NOT_HEARD, Ring
+from tolman.episodic.library import Library, check_ring
+from tolman.episodic.localizer import Localizer
+from tolman.episodic.route import Route, checked_name
+from tolman.episodic.senses import Percept, Senses
+from tolman.episodic.teaching import Lesson
+from tolman.errands.charge import Gauge
+from tolman.errands.journey import Moment
+from tolman.errands.task import Task
+from tolman.errors import InputError
+from tolman.geometry import Pose
+from tolman.report import insight_of, status_of
+from tolman.signals import STILL, Reading, Twist
+from tolman.snapshot import Snapshot, freeze, thaw
+from tolman.status import Insight, Mode, Status
+
+MAX_LESSON_HOURS = 2
+_MAX_CHANGES = 4096  # kept for a caller who never takes them
+
+
+class Pilot:
+    def __init__(self, robot: Robot, routes: Iterable[Route] = (), memory: Memory | None = None) -> None:
+        self.robot = robot
+        self._ring = Ring.of(robot)
+        self._library = Library(self._ring, routes)
+        self._senses = Senses(robot)
+        self._localizer = Localizer(self._ring, self._library.atlas)
+        self._navigator = Navigator(robot, Memory.starter() if memory is None else memory)
+        self._gauge = Gauge(robot.battery)
+        self._lesson: Lesson | None = None
+        self._task: Task | None = None
+        self._estop: str | None = None
+        self._notice = ""  # why it is not getting on, when it has no task
+        self._changes: list[changes.Change] = []
+        self._memory_revision = self.memory.revision
+
+    def step(self, reading: Reading, drive: Twist | None = None, override: bool = False) -> Twist:
+        """One tick. `drive` is a person's command; `override` lets them creep past a failed sonar."""
+        percept = self._senses.perceive(reading)
+        pose, seconds = self.pose, percept.millis / 1000
+        self._localize(percept)
+        self._navigator.sense(reading, pose, percept.ranges != NOT_HEARD, self._localizer.expected_ranges())
+        self._gauge.update(reading.battery, seconds)
+        if self._lesson is not None:
+            self._record(self._lesson, percept)
+        self._mind_the_battery()
+        if drive is not None and self._task is not None:
+            self._task.pause("a person took over")
+
+        if self._estop is not None or self._gauge.charge == "empty":
+            self._navigator.guard(STILL)
+            twist = STILL
+        elif self._task is not None and self._task.active:
+            distance = math.hypot(*percept.step.pose()[:2])
+            now = Moment(self._library.network, self._localizer, self._navigator, pose, seconds, distance)
+            twist = self._task.step(now)
+        else:
+            twist = self._navigator.guard(drive or STILL, override=override)
+            if drive is not None:
+                self._notice = self._navigator.obstruction or ""
+        self._senses.sent(twist)
+        return twist
+
+    def teach(self, route: str, replace: bool = False) -> None:
+        self._check_ready()
+        if not replace:
+            self._library.check_free(route)
+        self._lesson, self._task, self._notice = Lesson(route, self._ring), None, ""
+
+    def mark(self, place: str) -> None:
+        """Names where the robot is: on the route being taught, or else on one that it is surely on."""
+        if self._lesson is not None:
+            self._lesson.mark(place)
+            self._save_piece(self._lesson)
+            if place in self.places:
+                self.locate(place)
+            return
+        if (event := whereabouts.sure_event(self._localizer)) is None:
+            raise InputError(f"cannot name {place!r}: the robot is not teaching, nor surely on a route")
+        index, within = self._library.atlas.locate(event)
+        route = self._library.atlas.routes[index]
+        self._save(structs.replace(route, marks=(*route.marks, (within, checked_name(place)))))
+
+    def locate(self, place: str) -> None:
+        """A hint: the robot is at this place, facing any way."""
+        events = self._library.place(place)
+        leader = self._localizer.leader
+        self._localizer.hint(
+            events[0] if leader is None else min(events, key=lambda e: abs(e - leader.event))
+        )
+        if self._task is not None:
+            self._task.journey = None
+
+    def go(self, goal: str, explore: bool = False) -> None:
+        """To a place or an object's label. With `explore`, it searches for an object never seen."""
+        self._start(orders.Go(goal, explore), [] if explore else [goal])
+
+    def errand(self, visits: Iterable[orders.Visit | str], laps: int | None = 1) -> None:
+        """To each stop in turn; `laps=None` patrols until stopped."""
+        stops = tuple(orders.Visit(visit) if isinstance(visit, str) else visit for visit in visits)
+        self._start(orders.Errand(stops, laps), [stop.goal for stop in stops])
+
+    def chase(self, track: str) -> None:
+        self._start(orders.Chase(track), [])
+
+    def pause(self, reason: str = "paused by order") -> None:
+        if self._task is not None:
+            self._task.pause(reason)
+
+    def resume(self) -> None:
+        if self._task is None or self._task.mode == "arrived":
+            raise InputError("there is no errand to resume")
+        self._check_ready()
+        self._check_charge([self._task.goal])
+        if not self._task.active:
+            self._task.resume()
+
+    def stop(self) -> None:
+        """Ends the route being taught, keeping it, or cancels the errand."""
+        self._task, self._notice = None, ""
+        if self._lesson is not None:
+            self._end_lesson(self._lesson)
+
+    def estop(self, reason: str = "emergency stop") -> None:
+        self.pause(f"stopped: {reason}")
+        if self._estop is None:
+            self._estop = reason
+            self._changes.append(changes.EstopSet(reason))
+
+    def release(self) -> None:
+        """Lifts the emergency stop. An errand stays paused."""
+        if self._estop is not None:
+            self._estop = None
+            self._changes.append(changes.EstopSet(None))
+
+    def rename(self, route: str, to: str) -> None:
+        self._check_not_being_taught(route, to)
+        self._use(self._library.with_renamed(route, to))
+        self._changes.append(changes.RouteRenamed(route, to))
+
+    def delete(self, route: str) -> None:
+        self._check_not_being_taught(route)
+        self._use(self._library.without(route))
+        self._changes.append(changes.RouteDeleted(route))
+
+    def adopt(self, packed_route: bytes, replace: bool = False) -> None:
+        """Takes on a route from `Route.to_bytes`."""
+        route = Route.from_bytes(packed_route)
+        check_ring(route, self._ring)
+        self._check_not_being_taught(route.name)
+        if not replace:
+            self._library.check_free(route.name)
+        self._save(route)
+
+    def forget(self, starter: bool = True) -> None:
+        """Resets the associative memory, to the starter one or to nothing."""
+        self._navigator.anticipator.memory = Memory.starter() if starter else Memory()
+        self._memory_revision = -1
+
+    def learn(self, question: Situation, answer: Answer) -> None:
+        self._navigator.learn(question, answer)
+
+    def apply(self, order: orders.Order) -> None:
+        """Each order is the method of the same name, with its fields as the arguments."""
+        getattr(self, type(order).__name__.lower())(**structs.asdict(order))
+
+    def take_changes(self) -> list[changes.Change]:
+        """What must be stored, since the last call."""
+        taken, self._changes = self._changes, []
+        if self.memory.revision != self._memory_revision:
+            self._memory_revision = self.memory.revision
+            taken.append(changes.MemoryChanged())
+        return taken
+
+    @property
+    def status(self) -> Status:
+        mode, reason = self._mode_and_reason()
+        status = status_of(self._localizer, self._library.network, self._navigator, self._task)
+        route = status.route if self._lesson is None else self._lesson.name
+        event = status.event if self._lesson is None else None
+        return structs.replace(
+            status, mode=mode, reason=reason, route=route, event=event, charge=self._gauge.charge
+        )
+
+    @property
+    def insight(self) -> Insight:
+        return insight_of(self._senses, self._localizer, self._navigator, self._task)
+
+    @property
+    def question(self) -> Situation | None:
+        return self._navigator.question
+
+    @property
+    def pose(self) -> Pose:
+        """In the local frame, which drifts."""
+        return self._senses.spot.pose()
+
+    @property
+    def routes(self) -> Mapping[str, Route]:
+        return self._library.routes
+
+    @property
+    def places(self) -> set[str]:
+        return set(self._library.network.places)
+
+    @property
+    def labels(self) -> set[str]:
+        return self._library.labels
+
+    @property
+    def memory(self) -> Memory:
+        return self._navigator.anticipator.memory
+
+    def snapshot(self) -> Snapshot:
+        state = freeze({**vars(self), "_changes": []}, self._shared())
+        return Snapshot(self.robot, tuple(self.routes.values()), self.memory.to_bytes(), state)
+
+    @classmethod
+    def restore(cls, snapshot: Snapshot) -> "Pilot":
+        pilot = cls(snapshot.robot, snapshot.routes, Memory())
+        vars(pilot).update(thaw(snapshot.state, pilot._shared()))
+        return pilot
+
+    def _shared(self) -> dict[str, object]:
+        library = self._library
+        return {"robot": self.robot, "library": library, "atlas": library.atlas, "network": library.network}
+
+    def _localize(self, percept: Percept) -> None:
+        carries = self._localizer.carries
+        self._localizer.update(percept)
+        if percept.after_gap or self._localizer.carries != carries:
+            self._navigator.reset()
+        if self._localizer.updated and (self._task is None or not self._task.active):
+            whereabouts.follow_joins(self._localizer, self._library.network)
+
+    def _record(self, lesson: Lesson, percept: Percept) -> None:
+        if percept.after_gap and lesson.started and self._senses.view_changed:
+            self._end_lesson(lesson, "the robot was moved during a gap in its readings")
+            return
+        ranges = percept.ranges.copy()
+        ranges[self._navigator.moving_echoes] = NOT_HEARD
+        lesson.record(percept._replace(ranges=ranges))
+        if self._localizer.doubt:
+            lesson.retract_notes()
+        elif self._localizer.updated and (fix := whereabouts.anchored_fix(self._localizer)):
+            lesson.note(fix)
+        self._save_piece(lesson)
+        if lesson.millis > MAX_LESSON_HOURS * 3_600_000:
+            self._end_lesson(lesson, f"a route may take at most {MAX_LESSON_HOURS} hours to teach")
+
+    def _save_piece(self, lesson: Lesson) -> None:
+        if (piece := lesson.take_piece()) is not None:
+            self._changes.append(changes.DraftGrew(lesson.name, piece))
+            del self._changes[:-_MAX_CHANGES]
+
+    def _end_lesson(self, lesson: Lesson, cut_short: str = "") -> None:
+        route = lesson.finish(draft=bool(cut_short)) if lesson.started else None
+        self._lesson = None
+        if route is None or route.event_count < 2:
+            self._notice = f"{lesson.name!r} was not kept, as the robot never moved"
+            self._changes.append(changes.DraftDropped(lesson.name))
+            return
+        self._save(route)
+        if cut_short:
+            self._notice = f"{lesson.name!r} was kept as a draft: {cut_short}"
+        else:
+            index = list(self.routes).index(route.name)
+            self._localizer.start_at(int(self._library.atlas.lasts[index]), route.end)
+
+    def _save(self, route: Route) -> None:
+        self._use(self._library.with_route(route))
+        self._changes.append(changes.RouteSaved(route))
+
+    def _use(self, library: Library) -> None:
+        self._library = library
+        self._localizer.use(library.atlas)
+        if self._task is not None:
+            self._task.journey = None
+
+    def _start(self, order: orders.Go | orders.Errand | orders.Chase, goals: list[str]) -> None:
+        self._check_ready()
+        for goal in goals:
+            self._library.check_goal(goal)
+        self._check_charge(goals)
+        self._task, self._notice = Task(order, self._library.network), ""
+
+    def _check_ready(self) -> None:
+        if self._estop is not None:
+            raise InputError(f"the emergency stop is on ({self._estop}); release it first")
+        if self._lesson is not None:
+            raise InputError(f"the robot is being taught {self._lesson.name!r}; stop that first")
+
+    def _check_not_being_taught(self, *routes: str) -> None:
+        if self._lesson is not None and self._lesson.name in routes:
+            raise InputError(f"{self._lesson.name!r} is being taught; stop that first")
+
+    def _check_charge(self, goals: list[str]) -> None:
+        charge = self._gauge.charge
+        if charge == "empty" or (charge == "low" and goals != [self.robot.driving.home]):
+            raise InputError(f"the battery is {charge} ({self._gauge.volts:.1f} V); charge it first")
+
+    def _mind_the_battery(self) -> None:
+        charge, task, home = self._gauge.charge, self._task, self.robot.driving.home
+        if charge in ("ok", "warn") or task is None or not task.active:
+            return
+        if charge == "low" and home is not None and task.order == orders.Go(home):
+            return
+        if charge == "low" and home in self._library.network.places and whereabouts.is_sure(self._localizer):
+            self._task = Task(orders.Go(home), self._library.network)
+        else:
+            task.pause(f"the battery is {charge}")
+
+    def _mode_and_reason(self) -> tuple[Mode, str]:
+        if self._estop is not None:
+            return "estopped", self._estop
+        charge = self._gauge.charge
+        battery = f"the battery is {charge}" if charge in ("low", "empty") else ""
+        if self._task is not None:
+            return self._task.mode, self._task.reason or battery
+        return "idle" if self._lesson is None else "teaching", battery or self._notice

@@ -1,0 +1,91 @@
+"""A pilot's whole state as a value."""
+
+import io
+import pickle
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from tolman.config.robot import Robot
+from tolman.episodic.route import Route
+from tolman.errors import InputError
+
+_CORE = (
+    "tolman.anticipation.", "tolman.behaviour.", "tolman.config.", "tolman.episodic.", "tolman.errands.",
+    "tolman.changes.", "tolman.geometry.", "tolman.orders.", "tolman.signals.", "tolman.status.",
+)  # fmt: skip
+_PLAIN = {("collections", "deque"), ("builtins", "set"), ("builtins", "frozenset")}
+
+
+class Snapshot(Struct, frozen=True, eq=False):
+    """The robot, routes and memory open in every later release; `state` only in one with the same core."""
+
+    robot: Robot
+    routes: tuple[Route, ...]
+    memory: bytes
+    state: bytes
+
+
+def freeze(state: object, shared: Mapping[str, object]) -> bytes:
+    """`shared` objects are large and never change, so only their names are written."""
+    names = {id(thing): name for name, thing in shared.items()}
+
+    class Freezer(pickle.Pickler):
+        def reducer_override(self, thing: Any) -> Any:
+            if id(thing) in names:
+                return _shared, (names[id(thing)],)
+            if isinstance(thing, np.ndarray):
+                return _array, (thing.dtype.str, thing.shape, thing.tobytes())
+            if isinstance(thing, np.generic):
+                return _scalar, (thing.dtype.str, thing.item())
+            if isinstance(thing, np.random.PCG64):
+                return _bits, (thing.state,)
+            if isinstance(thing, Struct):
+                return type(thing), tuple(getattr(thing, field) for field in thing.__struct_fields__)
+            return NotImplemented
+
+    file = io.BytesIO()
+    Freezer(file, protocol=5).dump(state)
+    return file.getvalue()
+
+
+def thaw(state: bytes, shared: Mapping[str, object]) -> Any:
+    makers = {"_shared": shared.__getitem__, "_array": _array, "_scalar": _scalar, "_bits": _bits}
+
+    class Thawer(pickle.Unpickler):
+        def find_class(self, module: str, name: str) -> Any:
+            """Recordings get passed around, so one may build the core's classes and call nothing else."""
+            if module == __name__ and name in makers:
+                return makers[name]
+            if (module, name) in _PLAIN:
+                return super().find_class(module, name)
+            if f"{module}.".startswith(_CORE) and "." not in name:
+                found = super().find_class(module, name)
+                if isinstance(found, type) and found.__module__ == module:
+                    return found
+            raise pickle.UnpicklingError(f"{module}.{name} is no part of a pilot")
+
+    try:
+        return Thawer(io.BytesIO(state)).load()
+    except Exception as error:  # damaged pickles raise nearly anything
+        raise InputError(f"this snapshot is damaged or from another release: {error}") from None
+
+
+def _shared(name: str) -> object:
+    raise NotImplementedError("a name that `thaw` binds")
+
+
+def _array(dtype: str, shape: tuple[int, ...], data: bytes) -> object:
+    return np.frombuffer(data, dtype).reshape(shape).copy()
+
+
+def _scalar(dtype: str, value: float) -> object:
+    return np.dtype(dtype).type(value)
+
+
+def _bits(state: Any) -> object:
+    bits = np.random.PCG64()
+    bits.state = state
+    return bits
