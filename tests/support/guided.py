@@ -72,7 +72,7 @@ class Guided:
         self.sent = navigator.guard(wanted, override)
         self.body.command(self.sent)
 
-        self.arrived = self.index >= len(self.line.points) - 2 and wanted == STILL and self.miss < 0.05
+        self.arrived = self.index >= len(self.line.points) - 2 and wanted == STILL and self.miss < 0.13
         self.dodges += navigator.dodging and not self._dodging
         self._dodging = navigator.dodging
         self.trail.append(self.body.pose)

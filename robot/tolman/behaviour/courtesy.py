@@ -9,12 +9,13 @@ from collections.abc import Iterable
 
 from tolman.behaviour.motion import Motion
 from tolman.behaviour.plane import dot, unit
-from tolman.behaviour.track import Track
+from tolman.behaviour.track import Sighting, Track
 from tolman.behaviour.tracker import PERSON_RADIUS
 from tolman.config.robot import Body
 from tolman.signals import Mover
 
 WALKING = 1.2  # m/s, assumed of whatever has not been watched for long enough to know better
+TURNING_BACK = 0.7  # m/s, assumed of a mover whichever way it is going
 STANDING = 0.25  # m/s, assumed of what seems to stand still but was not there when the route was taught
 BESIDE = 0.07  # m/s, with somebody at the rim
 MARGIN = 0.08  # metres
@@ -28,26 +29,46 @@ class Courtesy:
 
     def speed_among_tracks(self, direction: complex, tracks: Iterable[Track]) -> float:
         """The speed allowed in a direction of the local frame, among things that are known only roughly."""
-        body, motion = self._body, self._motion
-        lag = body.delay + motion.period + 0.1
         allowed = math.inf
         for track in tracks:
-            offset = track.position - motion.position
+            offset = track.position - self._motion.position
             towards = unit(offset)
-            doubt = min(0.6, track.sigma(track.seen) / max(abs(offset), 0.1))
-            share = math.cos(max(0.0, abs(cmath.phase(towards / direction)) - doubt))
+            approach = -dot(track.velocity, towards)
             settled = track.seen - max(track.born, track.moved) > SETTLED_AFTER
-            gap = abs(offset) - body.radius - PERSON_RADIUS
-            if not settled and track.hits > 1 and dot(towards, direction) > -0.6:
-                allowed = min(allowed, BESIDE + 0.35 * max(gap, 0.0))  # they may yet step in front
-            if share < 0.1:
-                continue
-            approach = -dot(track.velocity, towards) + (0 if settled else 1.5 * track.speed_sigma(towards))
-            approach = min(max(approach, STANDING), WALKING)
-            gap -= approach * (motion.t - track.seen + lag) + (0 if settled else MARGIN)
-            speed = max(gap, 0.0) / (lag + 1.3 * approach / body.max_accel + 0.2)
-            allowed = min(allowed, (speed + NUDGE * settled) / share)
+            if not settled:
+                approach += 1.5 * track.speed_sigma(towards)
+                if track.hits > 1 and dot(towards, direction) > -0.6:  # they may yet step in front
+                    allowed = min(allowed, BESIDE + 0.35 * max(self._gap(offset), 0.0))
+            least = TURNING_BACK if track.seen - track.moved < SETTLED_AFTER else STANDING
+            approach = min(max(approach, least), WALKING)
+            speed = self._speed(direction, offset, track.sigma(track.seen), track.seen, approach, settled)
+            allowed = min(allowed, speed)
         return allowed
+
+    def speed_after_alarms(self, direction: complex, alarms: Iterable[Sighting]) -> float:
+        """The same for single echoes, each of which may be somebody walking straight at the robot."""
+        position = self._motion.position
+        speeds = (
+            self._speed(direction, alarm.position - position, alarm.across, alarm.t, WALKING, settled=False)
+            for alarm in alarms
+        )
+        return min(speeds, default=math.inf)
+
+    def _speed(
+        self, direction: complex, offset: complex, sigma: float, seen: float, approach: float, settled: bool
+    ) -> float:
+        body, motion = self._body, self._motion
+        doubt = min(0.6, sigma / max(abs(offset), 0.1))
+        share = math.cos(max(0.0, abs(cmath.phase(offset / direction)) - doubt))  # of its speed, that closes
+        if share < 0.1:
+            return math.inf
+        lag = body.delay + motion.period + 0.1
+        gap = self._gap(offset) - approach * (motion.t - seen + lag) - (0 if settled else MARGIN)
+        speed = max(gap, 0.0) / (lag + 1.3 * approach / body.max_accel + 0.2)
+        return (speed + NUDGE * settled) / share
+
+    def _gap(self, offset: complex) -> float:
+        return abs(offset) - self._body.radius - PERSON_RADIUS
 
     def speed_among_movers(self, velocity: complex, movers: Iterable[Mover]) -> float:
         """Nought if holding a velocity would run into a well-tracked mover before the robot could stop."""

@@ -99,13 +99,13 @@ class Navigator:
         self._guard.sense(reading)
         self._stall.update(self._steering.sent, reading.odometry, self._by_itself and not reading.odometry)
         self._surroundings.update(expected)
-        self._tracker.update(reading.blobs, self._surroundings.odd, self._surroundings.intruding)
+        self._tracker.update(reading.blobs, self._surroundings.odd, self._surroundings.unexplained)
         self._overhead.update(reading.tracks)
         # Over an arena the tracker sees all that moves, and far better than the robot does.
         self.movers = self._overhead.movers + ([] if self._overhead.in_arena else self._tracker.movers())
         for mover in self.movers:
             if math.hypot(mover.vx, mover.vy) > 0.1:
-                self._surroundings.forget_odd(complex(mover.x, mover.y), 2 * mover.radius + mover.sigma)
+                self._surroundings.forget_trail(complex(mover.x, mover.y), 2 * mover.radius + mover.sigma)
         self.obstruction, self.reached, self._by_itself, self.dodging = None, False, False, False
 
     def follow(self, way: Way) -> Twist:
@@ -220,6 +220,8 @@ class Navigator:
             for track in self._tracker.tracks
             if self._tracker.is_mover(track) or (self._by_itself and track.suspect)
         ]
+        if self._by_itself:
+            allowed = min(allowed, self._courtesy.speed_after_alarms(unit(velocity), self._tracker.alarms))
         return min(allowed, self._courtesy.speed_among_tracks(unit(velocity), tracks))
 
 

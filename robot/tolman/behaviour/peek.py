@@ -40,7 +40,7 @@ class Peek:
             return wanted  # a sonar hears it
         point = complex(stopping[np.abs(stopping).argmin()])
         # The cones are narrow so near the rim, so it takes a sensor aimed squarely.
-        sensor = int(ring.facing(np.array([point]))[0])
+        sensor = ring.facing_one(point)
         error = float(np.angle(point / ring.directions[sensor]))
         most = min(TURN_RATE, self._body.max_turn)
         return max(-most, min(most, 2.5 * error))

@@ -40,6 +40,7 @@ class Ring:
         self.ages: Floats = np.zeros(count)
         self.fresh: Bools = np.zeros(count, bool)
         self.closing: Bools = np.zeros(count, bool)  # fresh echoes that have come nearer, all by themselves
+        self.after_silence: Bools = np.zeros(count, bool)
         self._heard: Floats = np.full(count, -math.inf)
 
     def hear(self, reading: Reading, fresh: Bools) -> None:
@@ -59,13 +60,17 @@ class Ring:
             self.ages = np.where(timely, np.abs(ages), STALE_AFTER)
         self.fresh = fresh & ~np.isnan(ranges)
         self.closing = self.fresh & (ranges < 0.87 * self.ranges - 0.03 - 0.35 * abs(self._motion.velocity))
-        self.closing &= self.ranges < math.inf
+        self.after_silence = self.ranges == math.inf
+        self.closing &= ~self.after_silence
         self.ranges = ranges
 
     def facing(self, points: Points) -> Ints:
         """For each point in the robot's frame, the sensor that looks most nearly at it."""
         sectors = np.arctan2(points.imag, points.real) * (SECTORS / math.tau) + SECTORS / 2
         return self._facing[sectors.astype(np.intp)]
+
+    def facing_one(self, direction: complex) -> int:
+        return int(self._facing[_sector(direction)])
 
     def watchers(self, direction: complex) -> list[int]:
         return self._watchers[_sector(direction)]
@@ -77,7 +82,7 @@ class Ring:
 
     def turn_to_see(self, direction: complex) -> float:
         """The least turn of the body that brings a direction well inside a cone."""
-        off_axis = wrap(cmath.phase(direction) - self.bearings[self._facing[_sector(direction)]])
+        off_axis = wrap(cmath.phase(direction) - self.bearings[self.facing_one(direction)])
         return math.copysign(max(0.0, abs(off_axis) - self.half_cone / 2), off_axis)
 
     def fault(self, direction: complex) -> str | None:

@@ -12,168 +12,135 @@ import numpy as np
 
 from tolman.arrays import Bools, Floats, Ints
 from tolman.behaviour.motion import Motion
-from tolman.behaviour.plane import FAR, NO_POINTS, Points, nearest
+from tolman.behaviour.plane import FAR, NO_POINTS, Points, nearest, unit
 from tolman.behaviour.ring import Ring
+from tolman.behaviour.scans import Scans
 from tolman.config.robot import Body
 from tolman.geometry import wrap
 
-SCANS = 10  # kept as evidence of empty space
 KEPT_FOR = 2.5  # metres of wear, after which dead reckoning has moved a point too far to be of use
-TIDY_EVERY = 0.5  # seconds
+KEPT_BEHIND = 0.9  # metres
+TIDY_EVERY = 0.4  # seconds
 MOST_POINTS = 600
 FIXED_AFTER = 0.8  # seconds
 
-# How much of a point one ping wears away. Silence counts for less, because echoes go missing.
-LONGER_ECHO = 0.5
-SILENCE = 0.34
-SEEN_EMPTY = 0.99
+# Each point's strength, the wear when it was heard, and the time from which it counts as a fixture.
+STRENGTH, BORN, FIXED_FROM = range(3)
 
 
 class Surroundings:
     def __init__(self, body: Body, ring: Ring, motion: Motion) -> None:
         self._ring, self._motion = ring, motion
+        self._scans = Scans(ring, motion)
         # Echoes from beyond this are of no concern yet, and their arcs are too wide to say much.
         self.horizon = max(1.3, body.max_speed * (1.2 + body.delay + body.max_speed / body.max_accel))
         self._cell = min(0.04, ring.radius / 4)
-        spokes = 2 * math.ceil(ring.half_cone / math.radians(5.1)) + 1
+        spokes = 2 * math.ceil(ring.half_cone / math.radians(5.7)) + 1
         self._fan: Points = np.exp(1j * np.linspace(-ring.half_cone, ring.half_cone, spokes))
-        self._spread = math.tan(ring.half_cone)
 
         self.points: Points = NO_POINTS
-        self._strength: Floats = np.empty(0)
-        self._born: Floats = np.empty(0)  # the wear at that time
-        self._fixed_from: Floats = np.empty(0)  # when it has lasted long enough to be a fixture; inf if odd
+        self._facts: Floats = np.empty((3, 0))
         self._tidied = -math.inf
-        self._unconfirmed: dict[int, tuple[float, float]] = {}  # by sensor: its echo, the heading then
+        self._unconfirmed: dict[int, tuple[float, float]] = {}  # by sensor: its odd echo, the heading then
 
         count = len(ring.bearings)
-        self.arcs: Points = np.full((count, spokes), complex(FAR))  # each sensor's latest echo, whole
-        self.odd: Bools = np.zeros(count, bool)  # fresh echoes that nothing fixed explains
-        self.intruding: Bools = np.zeros(count, bool)  # those of them that come from space just seen empty
-
-        # The latest ping of each sensor in each scan. Row `_scan` is being filled.
-        self._scan = 0
-        self._scan_began = (-math.inf, -math.inf)  # wear, time
-        self._origins: Points = np.zeros((SCANS, count), complex)
-        self._backwards: Points = np.ones((SCANS, count), complex)  # turns the beam onto the x axis
-        self._empty_to: Floats = np.zeros((SCANS, count))
-        self._weights: Floats = np.zeros((SCANS, count))
-        self._positions: Points = np.zeros((SCANS, 1), complex)
-        self._unturns: Points = np.ones((SCANS, 1), complex)
-
-    def update(self, expected: Floats | None) -> None:
-        ring, motion = self._ring, self._motion
-        self.odd, self.intruding = np.zeros((2, len(ring.fresh)), bool)
-        if not ring.fresh.any():
-            return
-        self._begin_scan()
-        sensors = np.flatnonzero(ring.fresh)
-        ages, ranges = ring.ages[sensors], np.minimum(ring.ranges[sensors], FAR)
-        beams = ring.directions[sensors] * np.exp(1j * (motion.heading - motion.turn_rate * ages))
-        origins = motion.position - motion.velocity * ages + ring.radius * beams
-        self._drop_strays()
-        self.arcs[sensors] = origins[:, None] + (beams * ranges)[:, None] * self._fan
-
-        scan = self._scan
-        self._origins[scan, sensors] = origins
-        self._backwards[scan, sensors] = beams.conj()
-        self._empty_to[scan, sensors] = np.minimum(ranges, ring.reach) * 0.92 - 0.03  # allows for noise
-        self._weights[scan, sensors] = np.where(ranges < FAR, LONGER_ECHO, SILENCE)
-        self._positions[scan], self._unturns[scan] = motion.position, motion.facing.conjugate()
-
-        self._wear_out()
-        if expected is not None:
-            self.odd = ring.fresh & (ring.ranges < 0.8 * expected - 0.2)
-        self._add(sensors[ranges < self.horizon], expected)
-        if motion.t - self._tidied >= TIDY_EVERY or len(self.points) > MOST_POINTS:
-            self._tidy()
+        self._arcs: Points = np.full((count, spokes), complex(FAR))  # each sensor's latest echo, whole
+        self.unexplained: Bools = np.zeros(count, bool)  # echoes much shorter than the route predicts
+        self.odd: Bools = np.zeros(count, bool)  # fresh echoes from where nothing stood a moment ago
 
     @property
     def heard(self) -> Points:
         """The whole arcs of the latest echoes of all working sensors."""
-        return self.arcs[self._ring.ranges < self.horizon].ravel()
+        return self._arcs[self._ring.ranges < self.horizon].ravel()
 
-    def forget_odd(self, centre: complex, radius: float) -> None:
-        """Drop the points that a mover has left about a place."""
-        self._keep((self._fixed_from < self._motion.t) | (np.abs(self.points - centre) > radius))
+    def update(self, expected: Floats | None) -> None:
+        ring, motion = self._ring, self._motion
+        self.odd = np.zeros(len(ring.fresh), bool)
+        self.unexplained = self.odd.copy() if expected is None else ring.ranges < 0.7 * expected - 0.2
+        sensors = ring.fresh.nonzero()[0]
+        if not len(sensors):
+            return
+        self._drop_strays()
+        ages, ranges = ring.ages[sensors], np.minimum(ring.ranges[sensors], FAR)
+        beams = ring.directions[sensors] * np.exp(1j * (motion.heading - motion.turn_rate * ages))
+        origins = motion.position - motion.velocity * ages + ring.radius * beams
+        self._arcs[sensors] = origins[:, None] + (beams * ranges)[:, None] * self._fan
+        self._scans.record(sensors, origins, beams, ranges)
+
+        self._facts[STRENGTH] -= self._scans.empty_now(self.points)
+        self._keep((self._facts[STRENGTH] > 0).nonzero()[0])
+        self._add(sensors[ranges < self.horizon], expected)
+        if motion.t - self._tidied >= TIDY_EVERY or len(self.points) > MOST_POINTS:
+            self._tidy()
+
+    def forget_trail(self, centre: complex, radius: float) -> None:
+        """Drop the points about a mover, fixtures excepted."""
+        fixed = self._facts[FIXED_FROM] < self._motion.t
+        self._keep((fixed | (np.abs(self.points - centre) > radius)).nonzero()[0])
 
     def _drop_strays(self) -> None:
-        """Forget an echo out of empty space when its sonar, still aimed the same way, does not hear it again."""
+        """Forget an odd echo when its sonar, still aimed the same way, next hears something farther off."""
         ring = self._ring
         for sensor in [sensor for sensor in self._unconfirmed if ring.fresh[sensor]]:
             echo, heading = self._unconfirmed.pop(sensor)
             if echo + 0.2 < ring.ranges[sensor] < FAR and abs(wrap(heading - self._motion.heading)) < 0.15:
-                self._keep((self.points[:, None] != self.arcs[sensor]).all(axis=1))
-
-    def _begin_scan(self) -> None:
-        motion = self._motion
-        wear, t = self._scan_began
-        if motion.wear - wear >= 0.08 or motion.t - t >= 0.35:
-            self._scan = (self._scan + 1) % SCANS
-            self._scan_began = (motion.wear, motion.t)
-            self._weights[self._scan] = 0
-
-    def _passed_through(self, points: Points, pings: Ints) -> Floats:
-        """The weight of each ping, given by its flat index, where its empty cone holds the matching point."""
-        along = (points - self._origins.take(pings)) * self._backwards.take(pings)
-        inside = np.abs(along.imag) <= self._spread * along.real + 0.005
-        return self._weights.take(pings) * (inside & (np.abs(along) < self._empty_to.take(pings)))
-
-    def _wear_out(self) -> None:
-        ring, motion = self._ring, self._motion
-        sensors = ring.facing((self.points - motion.position) * motion.facing.conjugate())
-        worn = self._passed_through(self.points, sensors + self._scan * len(ring.fresh))
-        self._strength = self._strength - worn * ring.fresh[sensors]
-        self._keep(self._strength > 0)
+                self._keep((self.points[:, None] != self._arcs[sensor]).all(axis=1).nonzero()[0])
 
     def _add(self, sensors: Ints, expected: Floats | None) -> None:
         if not len(sensors):
             return
-        arcs = self.arcs[sensors]
-        points = arcs.ravel()
-        pings = self._ring.facing((points - self._positions) * self._unturns)
-        pings += np.arange(0, self._weights.size, len(self.arcs))[:, None]
-        emptiness = self._passed_through(points, pings).sum(axis=0).reshape(arcs.shape)
-        kept = emptiness <= SEEN_EMPTY
-        surprising = ~kept.any(axis=1)
-        for row in np.flatnonzero(surprising | self._ring.closing[sensors]).tolist():
+        ring, motion, arcs = self._ring, self._motion, self._arcs[sensors]
+        strengths = 1 - self._scans.empty_lately(arcs.ravel()).reshape(arcs.shape)
+        best = strengths.max(axis=1)
+        sudden = ring.closing | (ring.after_silence & self.unexplained)
+        for row in ((best < 0.01) | sudden[sensors]).nonzero()[0].tolist():
             likely = self._explain(int(sensors[row]), expected)
-            if surprising[row]:
-                kept[row] = likely
+            if best[row] < 0.01:
+                strengths[row], best[row] = likely, 1
+        strengths /= best[:, None]  # the echo came from somewhere, whatever was seen before
 
-        count = np.count_nonzero(kept)
-        self.points = np.concatenate([self.points, arcs[kept]])
-        self._strength = np.concatenate([self._strength, np.ones(count)])
-        self._born = np.concatenate([self._born, np.full(count, self._motion.wear)])
-        fixed_from = np.where(self.odd[sensors[kept.nonzero()[0]]], math.inf, self._motion.t + FIXED_AFTER)
-        self._fixed_from = np.concatenate([self._fixed_from, fixed_from])
+        rows, spokes = (strengths > 0.01).nonzero()
+        facts = np.empty((3, len(rows)))
+        facts[STRENGTH], facts[BORN] = strengths[rows, spokes], motion.wear
+        facts[FIXED_FROM] = np.where(self.odd[sensors[rows]], math.inf, motion.t + FIXED_AFTER)
+        self.points = np.concatenate([self.points, arcs[rows, spokes]])
+        self._facts = np.concatenate([self._facts, facts], axis=1)
 
     def _explain(self, sensor: int, expected: Floats | None) -> Bools:
-        """Mark a surprising echo as odd, unless a fixture accounts for it. Returns its likely points."""
-        echo = self._ring.ranges[sensor]
+        """Mark a surprising echo as odd, unless something fixed accounts for it. Returns its likely points."""
+        ring, motion = self._ring, self._motion
+        echo = float(ring.ranges[sensor])
         # Noise brings the echo of a known wall a little way into the room.
-        fixtures = self.points[self._fixed_from < self._motion.t]
-        beside_known = nearest(self.arcs[sensor], fixtures) < 0.05 + 0.08 * echo
+        fixtures = self.points[self._facts[FIXED_FROM] < motion.t]
+        beside_known = nearest(self._arcs[sensor], fixtures) < 0.05 + 0.08 * echo
         if beside_known.any():
+            # Somebody who walks along that wall is told from it by the route.
+            self.odd[sensor] = (
+                ring.closing[sensor] and self.unexplained[sensor] and ring.directions[sensor].real > 0.9
+            )
             return beside_known
         if expected is None or not echo > 0.9 * expected[sensor] - 0.1:
-            self.odd[sensor] = self.intruding[sensor] = True
-            self._unconfirmed[sensor] = (float(echo), self._motion.heading)
+            self.odd[sensor] = True
+            self._unconfirmed[sensor] = (echo, motion.heading)
         return ~beside_known
 
     def _tidy(self) -> None:
-        """Keep the newest point of each cell, and none that is old or under the robot itself."""
-        motion = self._motion
+        """Keep the newest point of each cell, and none that is old, left behind or under the robot itself."""
+        motion, facts = self._motion, self._facts
         self._tidied = motion.t
-        cells = np.round(self.points.real / self._cell) * 1e7 + np.round(self.points.imag / self._cell)
+        cells = np.rint(self.points.real / self._cell) * 1e7 + np.rint(self.points.imag / self._cell)
         order = cells.argsort(kind="stable")
-        firsts = np.flatnonzero(np.diff(cells[order], prepend=math.inf))
-        newest = order[np.append(firsts, len(order))[1:] - 1]
-        self._fixed_from[newest] = self._fixed_from[order[firsts]]
-        self._keep(np.sort(newest)[-(MOST_POINTS * 3 // 4) :])
-        outside = np.abs(self.points - motion.position) > 0.8 * self._ring.radius
-        self._keep(outside & (motion.wear - self._born < KEPT_FOR))
+        edges = np.concatenate([[math.inf], cells[order], [-math.inf]])
+        bounds = (edges[1:] != edges[:-1]).nonzero()[0]
+        oldest, newest = order[bounds[:-1]], order[bounds[1:] - 1]
+        facts[FIXED_FROM, newest] = facts[FIXED_FROM, oldest]
 
-    def _keep(self, which: Bools | Ints) -> None:
-        self.points, self._strength = self.points[which], self._strength[which]
-        self._born, self._fixed_from = self._born[which], self._fixed_from[which]
+        offsets = self.points[newest] - motion.position
+        wanted = np.abs(offsets) > 0.8 * self._ring.radius
+        wanted &= facts[BORN, newest] > motion.wear - KEPT_FOR
+        if abs(motion.velocity) > 0.1:
+            wanted &= (offsets / unit(motion.velocity)).real > -KEPT_BEHIND - self._ring.radius
+        self._keep(np.sort(newest[wanted])[-(MOST_POINTS * 3 // 4) :])
+
+    def _keep(self, indices: Ints) -> None:
+        self.points, self._facts = self.points[indices], self._facts.take(indices, axis=1)

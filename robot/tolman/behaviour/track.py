@@ -2,14 +2,17 @@
 
 import math
 from collections import deque
+from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
-from tolman.behaviour.plane import dot
+from tolman.behaviour.plane import dot, unit
 
 ACCELERATION_NOISE = 0.35  # m²/s³
 FIRST_SPEED_SIGMA = 0.7
 FASTEST = 2.0  # m/s; whatever seems quicker is two things mistaken for one
 SLOWEST = 0.2
+CAMERA = -1
 EVIDENCE = 1.5  # seconds of sightings on which motion is judged
 
 
@@ -20,7 +23,9 @@ class Sighting(NamedTuple):
     along: float  # standard deviations, along the ray and across it
     across: float
     drift: float  # m/s; how fast dead reckoning's errors could make a fixed thing seem to move
-    label: str | None = None  # None for an echo
+    sensor: int  # a sonar, or CAMERA
+    label: str | None = None
+    alarming: bool = False  # an echo that nothing fixed accounts for
 
     def spread(self, direction: complex) -> float:
         """The standard deviation in a direction."""
@@ -40,7 +45,7 @@ class Track:
         self.born = self.seen = sighting.t
         self.hits = 1
         self.misses = 0  # pings in a row that passed through it
-        self.heard = sighting.label is None  # by a sonar, where the route has nothing
+        self.alarming = sighting.alarming
         self.moved = -math.inf  # when it was last proven to move
         self.position, self.velocity = sighting.position, 0j  # when last seen
         # The covariance of the position x, y and the velocity u, v.
@@ -52,7 +57,7 @@ class Track:
     @property
     def suspect(self) -> bool:
         """Whether it is worth slowing down for, even if it is not proven to move."""
-        return self.heard or (self.hits >= 4 and abs(self.velocity) > 0.45)
+        return self.alarming or (self.hits >= 4 and abs(self.velocity) > 0.45)
 
     def at(self, t: float) -> complex:
         return self.position + self.velocity * (t - self.seen)
@@ -75,6 +80,12 @@ class Track:
         xx, xy, yy = xx + sxx, xy + sxy, yy + syy
         x, y = error.real, error.imag
         return (yy * x * x - 2 * xy * x * y + xx * y * y) / (xx * yy - xy * xy)
+
+    def foresaw(self, sighting: Sighting) -> bool:
+        early = dot(self.at(sighting.t) - sighting.position, sighting.ray)
+        return (
+            self.alarming and self.hits > 1 and early < 2.5 * sighting.along and self.surprise(sighting) < 6
+        )
 
     def update(self, sighting: Sighting) -> None:
         """A Kalman step, written out: at this size numpy's calls would cost more than the arithmetic."""
@@ -110,7 +121,7 @@ class Track:
 
         self.hits, self.misses = self.hits + 1, 0
         self.label = self.label or sighting.label
-        self.heard |= sighting.label is None
+        self.alarming |= sighting.alarming
         self._sightings.append(sighting)
         while self._sightings[0].t < sighting.t - EVIDENCE:
             self._sightings.popleft()
@@ -129,27 +140,28 @@ class Track:
         )
 
     def _is_moving(self) -> bool:
-        """Whether it has advanced steadily, by more than noise and drift explain.
+        """Whether one sensor has seen it advance steadily, by more than noise and drift explain.
 
-        A blob that splits or an echo that strays makes one jump; only a mover keeps going.
+        A blob that splits or an echo that strays makes one jump; only a mover keeps going. Different sensors
+        disagree about where a thing is, so they are not compared.
         """
-        speed = abs(self.velocity)
-        if speed < SLOWEST or self.hits < 4:
+        if abs(self.velocity) < SLOWEST or self.hits < 3:
             return False
-        direction = self.velocity / speed
-        # A camera's idea of distance changes as a marker is uncovered, so alone it must show more.
-        legs, least = (3, 0.3) if self.heard else (4, 0.6)
-        marks = [self._sightings[-1]]
-        for sighting in reversed(self._sightings):
-            if marks[-1].t - sighting.t >= 0.19:
-                advance = dot(marks[-1].position - sighting.position, direction)
-                if advance < 0.5 * SLOWEST * (marks[-1].t - sighting.t):
-                    return False
-                marks.append(sighting)
-                seconds = marks[0].t - sighting.t
-                noise = 2 * math.hypot(marks[0].spread(direction), sighting.spread(direction))
-                drift = seconds * max(mark.drift for mark in marks)
-                travel = dot(marks[0].position - sighting.position, direction)
-                if len(marks) > legs and travel > max(least, noise) + drift:
-                    return True
-        return False
+        last = self._sightings[-1]
+        seen = [sighting for sighting in self._sightings if sighting.sensor == last.sensor]
+        if len(seen) < (6 if last.sensor == CAMERA else 3) or last.t - seen[0].t < 0.45:
+            return False
+        # A sonar knows only the range.
+        direction = unit(self.velocity) if last.sensor == CAMERA else last.ray
+        direction *= math.copysign(1, dot(direction, self.velocity))
+        size = len(seen) // 3
+        thirds = seen[:size], seen[size:-size], seen[-size:]
+        stages = [
+            (median(one.t for one in third), median(dot(one.position, direction) for one in third))
+            for third in thirds
+        ]
+        noise = 1.6 * max(one.spread(direction) for one in thirds[1]) * math.sqrt(2 / size)
+        least = max(one.drift for one in seen) + SLOWEST / 2
+        return all(
+            there - here > noise + least * (then - now) for (now, here), (then, there) in pairwise(stages)
+        )

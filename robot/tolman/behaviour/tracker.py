@@ -8,8 +8,9 @@ import numpy as np
 
 from tolman.arrays import Bools
 from tolman.behaviour.motion import Motion
+from tolman.behaviour.plane import dot
 from tolman.behaviour.ring import Ring
-from tolman.behaviour.track import Sighting, Track
+from tolman.behaviour.track import CAMERA, Sighting, Track
 from tolman.config.robot import Robot
 from tolman.signals import Blob, Mover
 
@@ -30,16 +31,22 @@ class Tracker:
         self._worn_labels = robot.camera.movers
         self._half_view = math.radians(robot.camera.fov_deg) / 2
         self.tracks: list[Track] = []
+        self.alarms: list[
+            Sighting
+        ] = []  # odd echoes that no track foresaw, until two more pings have gone by
         self._count = 0
         self.moving_echoes: Bools = np.zeros(len(ring.bearings), bool)
 
-    def update(self, blobs: Sequence[Blob] | None, odd: Bools, intruding: Bools) -> None:
+    def update(self, blobs: Sequence[Blob] | None, odd: Bools, unexplained: Bools) -> None:
         """Take in a tick's blobs, and its echoes, of which `Surroundings` has marked the suspicious ones."""
         self.moving_echoes = np.zeros(len(odd), bool)
+        if self.alarms:
+            lasting = 0.1 + 2 * (float(self._ring.ages.max()) + self._motion.period)
+            self.alarms = [alarm for alarm in self.alarms if self._motion.t - alarm.t < min(lasting, 0.9)]
         if blobs:
             self._see(blobs)
-        if self.tracks or odd.any():
-            self._hear(odd, intruding)
+        if self.tracks or (odd | unexplained).any():
+            self._hear(odd, unexplained)
             self.tracks = [track for track in self.tracks if self._alive(track)]
             if len(self.tracks) > MOST_TRACKS:
                 self.tracks.sort(key=lambda track: abs(track.position - self._motion.position))
@@ -93,38 +100,50 @@ class Tracker:
             across = 0.03 + (0.02 + 0.05 * abs(motion.turn_rate)) * blob.distance
             position = motion.position + ray * blob.distance
             sighting = Sighting(
-                motion.t, position, ray, along, across, self._drift(blob.distance), blob.label
+                motion.t, position, ray, along, across, self._drift(blob.distance), CAMERA, blob.label
             )
             rivals = [track for track in self.tracks if track.label in (blob.label, None)]
             self._assign(sighting, rivals, GATE, may_start=True)
 
-    def _hear(self, odd: Bools, intruding: Bools) -> None:
+    def _hear(self, odd: Bools, unexplained: Bools) -> None:
         ring, motion = self._ring, self._motion
-        for sensor in np.flatnonzero(ring.fresh).tolist():
-            echo, age = float(ring.ranges[sensor]), float(ring.ages[sensor])
-            ray = cmath.rect(1, motion.heading - motion.turn_rate * age + ring.bearings[sensor])
-            origin = motion.position - motion.velocity * age + ray * ring.radius
-            depth, t = echo + PERSON_RADIUS, motion.t - age
-            within = []
-            for track in self.tracks:
-                offset = (track.at(t) - origin) * ray.conjugate() or 1e-9
-                off_axis = abs(cmath.phase(offset))
-                if off_axis < ring.half_cone and abs(offset) < min(depth - 0.35, SONAR_WATCH):
-                    track.misses += track.heard and track.seen < t
-                elif off_axis < ring.half_cone + 0.25 / abs(offset) and self.is_mover(track):
-                    within.append(track)
-            if echo > SONAR_WATCH or not (odd[sensor] or within):
-                continue
-            across = 0.6 * (depth * math.tan(ring.half_cone) + PERSON_RADIUS)
-            position = origin + ray * depth
-            # The echo of a wall slides along it, as fast as the robot goes.
-            drift = self._drift(depth) + (0.0 if intruding[sensor] else abs(motion.velocity))
-            sighting = Sighting(t, position, ray, 0.04 + 0.04 * echo, across, drift)
-            if odd[sensor]:
-                owner = self._assign(sighting, self.tracks, GATE, may_start=True)
-            else:  # more likely a wall, which must not drag a mover's track away
-                owner = self._assign(sighting, within, GATE / 4, may_start=False)
+        movers = [track for track in self.tracks if self.is_mover(track)]
+        self._count_misses()
+        for sensor in np.flatnonzero(ring.fresh & (ring.ranges < SONAR_WATCH) & (odd | unexplained)).tolist():
+            sighting = self._sighting(sensor, bool(odd[sensor]))
+            if sighting.alarming and not any(track.foresaw(sighting) for track in self.tracks):
+                self.alarms.append(sighting)
+            ahead = dot(sighting.ray, motion.velocity) > 0.8 * abs(motion.velocity)
+            # Where only the route disagrees, it is as likely a wall, and must not drag a track away.
+            gate = GATE if sighting.alarming else GATE / 3
+            owner = self._assign(sighting, self.tracks, gate, may_start=sighting.alarming or ahead)
             self.moving_echoes[sensor] = owner is not None and self.is_mover(owner)
+        for track in movers:
+            sensor = ring.facing_one(motion.to_body(track.at(motion.t) - motion.position))
+            if ring.fresh[sensor] and ring.ranges[sensor] < SONAR_WATCH and not (odd | unexplained)[sensor]:
+                owner = self._assign(self._sighting(sensor, False), [track], GATE / 4, may_start=False)
+                self.moving_echoes[sensor] = owner is not None
+
+    def _count_misses(self) -> None:
+        ring, motion = self._ring, self._motion
+        for track in self.tracks:
+            offset = motion.to_body(track.at(motion.t) - motion.position)
+            sensor, depth = ring.facing_one(offset), abs(offset) - ring.radius
+            if track.label is None and ring.fresh[sensor] and ring.outside_cones(offset) < 0:
+                track.misses += bool(ring.ranges[sensor] > depth + 0.1)
+
+    def _sighting(self, sensor: int, alarming: bool) -> Sighting:
+        ring, motion = self._ring, self._motion
+        echo, age = float(ring.ranges[sensor]), float(ring.ages[sensor])
+        ray = cmath.rect(1, motion.heading - motion.turn_rate * age + ring.bearings[sensor])
+        depth = echo + PERSON_RADIUS
+        position = motion.position - motion.velocity * age + ray * (ring.radius + depth)
+        across = 0.6 * (depth * math.tan(ring.half_cone) + PERSON_RADIUS)
+        # The echo of a wall slides along it, as fast as the robot goes.
+        drift = self._drift(depth) + (0.0 if alarming else abs(motion.velocity))
+        return Sighting(
+            motion.t - age, position, ray, 0.03 + 0.04 * echo, across, drift, sensor, None, alarming
+        )
 
     def _assign(self, sighting: Sighting, tracks: list[Track], gate: float, may_start: bool) -> Track | None:
         # A young track's gate is wide, so it would otherwise steal the sightings of an old one.
