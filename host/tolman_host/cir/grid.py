@@ -10,7 +10,6 @@ from tolman.arrays import Bools, Floats
 from tolman.errors import InputError
 from tolman_host.compiled import compiled
 
-MAX_SIDE = 2000  # cells
 LEAKPROOF = 0.72  # cells: a wall drawn thinner than this each side lets a front through on a diagonal
 
 # The columns of a table of discs: the courses in x and y, then the fields of `Scene` with these names.
@@ -24,16 +23,16 @@ class Grid:
     shape: tuple[int, int]
 
     @classmethod
-    def over(cls, scene: Scene, cell: float | None, across: int, finest: float = 0.0) -> "Grid":
+    def over(cls, scene: Scene, cell: float | None, across: int, most: int, finest: float = 0.0) -> "Grid":
         """Unless `cell` is given: `across` cells on the longer side, but none smaller than `finest`."""
         low, high = _bounds(scene)
         size = high - low
         if cell is None:
             cell = max(float(size.max()) / across, finest)
-        if not size.max() / MAX_SIDE <= cell <= size.max() / 4:
+        elif not size.max() / most <= cell <= size.max() / 4:
             raise InputError(
-                f"cell must be from {size.max() / MAX_SIDE:.3g} to {size.max() / 4:.3g} m "
-                f"for this scene (at most {MAX_SIDE} cells a side), not {cell}"
+                f"cell must be from {size.max() / most:.3g} to {size.max() / 4:.3g} m "
+                f"for this scene (at most {most} cells a side), not {cell}"
             )
         columns, rows = np.ceil(size / cell - 1e-6).astype(int).tolist()
         return cls(complex(*low), cell, (rows, columns))

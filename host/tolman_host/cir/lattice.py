@@ -15,7 +15,6 @@ from tolman.arrays import Bools, Floats
 from tolman_host.cir.grid import inside_any
 from tolman_host.compiled import compiled
 
-MAX_SIDE = 200  # cells; the work grows with its cube
 COUPLING = 0.5  # d: at 2.5 the front cannot pass gaps under 8 cells wide
 STEP = 0.2  # of τ, by forward Euler; stable up to 0.4
 SILENCE = 30.0  # τ without a switch, after which the front is dead
@@ -36,7 +35,7 @@ def _clock() -> tuple[Floats, Floats]:
     half = _CLOCK_RADIUS + 10
     free, no_clock = np.pad(np.ones((2 * half - 1, 2 * half - 1)), 1), np.zeros(2)
     taus = _run(free, half, half, np.zeros((0, 7)), no_clock, no_clock)[half, half : half + _CLOCK_RADIUS]
-    forever = 100 * MAX_SIDE
+    forever = 1e5  # cells; by now the front is straight, and keeps its pace
     pace = (taus[-1] - taus[-11]) / 10
     radii = np.append(np.arange(_CLOCK_RADIUS), _CLOCK_RADIUS - 1.0 + forever)
     return np.append(taus, taus[-1] + pace * forever), radii

@@ -18,6 +18,7 @@ from tolman_host.cir.marching import march
 Method = Literal["spacetime", "marching", "lattice"]
 
 PAPER_CELLS = 80
+MAX_SIDES = {"spacetime": 400, "marching": 2000, "lattice": 200}  # cells
 MARGINS = (1, 2.5)  # cells; a constant-speed front tries the wider one if its path would touch
 
 
@@ -39,11 +40,11 @@ def plan(
         raise InputError(f"horizon must be a number of seconds above 0, not {horizon}")
     scene = Scene.of(situation)
     if method == "spacetime":
-        grid = Grid.over(scene, cell, across=96, finest=scene.length / 4)
+        grid = Grid.over(scene, cell, across=96, most=MAX_SIDES[method], finest=scene.length / 4)
         velocity = complex(situation.robot.vx, situation.robot.vy)
         cir, path, roomy = spacetime.solve(scene, grid, velocity, horizon)
     else:
-        grid = Grid.over(scene, cell, across=PAPER_CELLS)
+        grid = Grid.over(scene, cell, across=PAPER_CELLS, most=MAX_SIDES[method])
         (cir, path), roomy = _at_constant_speed(scene, grid, method), None
         if path is not None and path[-1, 0] > (horizon or np.inf):
             path = None
@@ -59,8 +60,6 @@ def warm_up(method: Method = "spacetime") -> None:
 
 
 def _at_constant_speed(scene: Scene, grid: Grid, method: Method) -> tuple[Floats, Floats | None]:
-    if method == "lattice" and max(grid.shape) > lattice.MAX_SIDE:
-        raise InputError(f"the lattice has at most {lattice.MAX_SIDE} cells a side, not {max(grid.shape)}")
     for cells in MARGINS:
         walls = grid.near_walls(scene, scene.radius + cells * grid.cell / 2)
         movers = grid.discs(scene.courses, scene.contact + cells * grid.cell, scene.speed)

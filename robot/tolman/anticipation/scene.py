@@ -32,7 +32,7 @@ WALL_MARGIN = 0.15
 
 EARSHOT = 8  # body lengths within which a mover counts fully as company; at twice that, not at all
 THRONG = 12  # the company at which caution is 1
-LEAST_CAUTION, MOST_CAUTION = 0.25, 2.0
+LEAST_CAUTION, MOST_CAUTION = 0.2, 2.0
 TARGET_DEPTH = 0.8  # paths end this far out from the target's centre, in its radii
 
 _FIELDS = ("x", "vx", "ax", "y", "vy", "ay", "radius", "sigma")

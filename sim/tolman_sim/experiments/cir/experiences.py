@@ -77,7 +77,7 @@ def as_answer(situation: Situation, vector: Floats) -> Answer:
     times, frozen = vector.reshape(2, PAPER_CELLS, PAPER_CELLS)
     cir = np.where(frozen > 0.5, np.inf, np.maximum(times, 0) * ARENA_SIDE / ARENA_SPEED)
     scene = Scene.of(situation)
-    grid = Grid.over(scene, None, PAPER_CELLS)
+    grid = Grid.over(scene, None, PAPER_CELLS, most=PAPER_CELLS)
     path = timed_path(scene, grid, cir)
     return Answer(None if path is None else np.add(path, (0, START.real, START.imag)), cir, (0, 0), grid.cell)
 
