@@ -79,7 +79,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         try:
             status = _run(list(sys.argv[1:] if arguments is None else arguments))
-        except* (InputError, JobError, ModuleNotFoundError) as failures:  # task groups bundle them
+        except* (
+            InputError,
+            JobError,
+            ModuleNotFoundError,
+            PermissionError,
+        ) as failures:  # task groups bundle them
             status = _complain(failures)
         sys.stdout.flush()
     except KeyboardInterrupt:

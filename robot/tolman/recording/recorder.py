@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,8 +11,6 @@ from tolman.pilot import Pilot
 from tolman.recording.format import Tick
 from tolman.recording.tape import Tape
 from tolman.snapshot import Snapshot
-
-log = logging.getLogger(__name__)
 
 Entry = Snapshot | Tick | orders.Order | str  # text names an incident
 
@@ -87,9 +84,6 @@ class Recorder:
             self._tape.flush()
             self.fault = None
         except OSError as error:
-            fault = f"not recording to {self._folder}: {error.strerror}"
-            if fault != self.fault:
-                log.error("%s", fault)
-            self.fault = fault
+            self.fault = f"not recording to {self._folder}: {error.strerror}"
             with contextlib.suppress(OSError):
                 self._tape.close()

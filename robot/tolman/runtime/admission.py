@@ -9,19 +9,26 @@ from tolman.link.topics import ORDER
 REMEMBERED = 2 * LONGEST_LIFE  # so an order has expired well before it is forgotten
 MAX_REMEMBERED = 4096
 
+_Key = tuple[str, int]
+
+
+def _key(request: Request) -> _Key:
+    """A person at a terminal may give every order the same id."""
+    return request.id, hash(repr(request.do))
+
 
 class Admission:
     def __init__(self, boot: str) -> None:
         self._boot = boot
-        self._admitted: dict[str, float] = {}  # oldest first
-        self._results: dict[str, Result] = {}
+        self._admitted: dict[_Key, float] = {}  # oldest first
+        self._results: dict[_Key, Result] = {}
 
     def repeats(self, request: Request) -> bool:
-        return request.id in self._admitted
+        return _key(request) in self._admitted
 
     def result_of(self, request: Request) -> Result | None:
         """None while the order is still being carried out."""
-        return self._results.get(request.id)
+        return self._results.get(_key(request))
 
     def admit(self, request: Request, retained: bool, now: float) -> None:
         """Raises InputError, saying why, unless the order is to be carried out."""
@@ -31,11 +38,11 @@ class Admission:
         if not isinstance(request.do, STOPS):
             self._check_fresh(request, retained, now)
         if request.id and len(self._admitted) < MAX_REMEMBERED:
-            self._admitted[request.id] = now
+            self._admitted[_key(request)] = now
 
-    def conclude(self, result: Result) -> None:
-        if result.id in self._admitted:
-            self._results[result.id] = result
+    def conclude(self, request: Request, result: Result) -> None:
+        if self.repeats(request):
+            self._results[_key(request)] = result
 
     def _check_fresh(self, request: Request, retained: bool, now: float) -> None:
         if retained:

@@ -54,9 +54,7 @@ class Desk:
         try:
             request = topics.ORDER.decode(incoming.payload)
             if self._admission.repeats(request):
-                log.info("order %r came again, and is not carried out again", request.id)
-                if result := self._admission.result_of(request):
-                    self._reply(result)
+                self._hear_again(request)
                 return
             self._admission.admit(request, incoming.retained, time.monotonic())
         except InputError as error:
@@ -64,9 +62,16 @@ class Desk:
         else:
             self._admitted.put_nowait(request)
 
+    def _hear_again(self, request: Request) -> None:
+        log.info("order %r came again", request.id)
+        if isinstance(request.do, STOPS):  # the robot may have set off again since
+            self._admitted.put_nowait(Request(request.do))
+        if result := self._admission.result_of(request):
+            self._reply(result)
+
     async def _serve(self, request: Request) -> None:
         result = await self._carry_out(request.do, request.id)
-        self._admission.conclude(result)
+        self._admission.conclude(request, result)
         self._reply(result)
 
     async def _carry_out(self, order: RemoteOrder | orders.Adopt, id: str) -> Result:

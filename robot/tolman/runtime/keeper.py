@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import logging
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -12,7 +11,6 @@ from tolman.errors import JobError
 from tolman.store.database import Storable, Store
 
 T = TypeVar("T")
-log = logging.getLogger(__name__)
 
 RETRY = 1.0
 
@@ -68,8 +66,6 @@ class Keeper:
             if batch:
                 self.store.write(batch)
         except JobError as error:
-            if self.fault is None:
-                log.error("%s", error)
             self.fault = str(error)
             self._unwritten[: len(batch)] = _latest_memory_only(batch)
         else:

@@ -1,6 +1,7 @@
 """The control loop: sense, step the pilot, drive. Nothing here waits for a disk, a device or the network."""
 
 import asyncio
+import contextlib
 import logging
 import time
 from collections.abc import Sequence
@@ -11,8 +12,8 @@ from tolman import orders
 from tolman.drivers.protocols import Base, BlobCamera, Device
 from tolman.errors import InputError
 from tolman.link import topics
-from tolman.link.connection import Connection
-from tolman.link.messages import STOPS, UNDER_WAY, Report
+from tolman.link.connection import Connection, Incoming
+from tolman.link.messages import STOPS, UNDER_WAY, Drive, Report
 from tolman.recording.format import as_recorded
 from tolman.runtime.mind import Mind
 from tolman.runtime.notify import Notifier
@@ -25,6 +26,7 @@ from tolman.store.database import Storable
 
 log = logging.getLogger(__name__)
 
+LEAST_REST = 0.005  # even a loop that is behind must leave time to hear a stop
 PARKED = ("idle", "arrived", "estopped")
 
 
@@ -42,13 +44,14 @@ class ControlLoop:
         self._mind, self._base, self._camera, self._watched = mind, base, camera, watched
         self._settings = mind.pilot.robot.runtime
         self._teleop = Teleop(boot)
+        self._drive_heard = asyncio.Event()
         self._asker = Asker(mind, link, boot)
         self._onlooker = Onlooker(self.name, link, boot)
         self._telemetry = Telemetry(mind.pilot, link, boot)
         self._stop_switch = False
         self._errand: str | None = None
-        self._mode: str | None = None
-        link.subscribe(topics.DRIVE, lambda each: self._teleop.hear(each.read(), time.monotonic()), self.name)
+        self._reported: Report | None = None
+        link.subscribe(topics.DRIVE, self._hear_drive, self.name)
 
     @property
     def status(self) -> Status:
@@ -64,9 +67,7 @@ class ControlLoop:
                 late = now - due > period / 2
                 self._telemetry.timed(now, time.monotonic() - now, late)
                 due = (now if late else due) + period  # never a burst of ticks to catch up
-                if now < self._teleop.held_until < due:
-                    due = await self._watch_hold(due)
-                await asyncio.sleep(due - time.monotonic())
+                due = await self._rest(due, driven=now < self._teleop.held_until)
         finally:
             self._base.drive(STILL)
             notifier.close()
@@ -84,13 +85,19 @@ class ControlLoop:
             self._errand = id
         return changes
 
-    async def _watch_hold(self, due: float) -> float:
-        """When the next tick is due: a driver's hold ends on time, not at the tick after."""
-        while (left := self._teleop.held_until - time.monotonic()) > 0:
-            if self._teleop.held_until >= due:
-                return due
-            await asyncio.sleep(left)
+    async def _rest(self, due: float, driven: bool) -> float:
+        """Returns when the next tick fell due: early if a driver's hold ends, so that it ends on time."""
+        await asyncio.sleep(LEAST_REST)
+        while (left := (min(due, self._teleop.held_until) if driven else due) - time.monotonic()) > 0:
+            self._drive_heard.clear()
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(left):
+                    await self._drive_heard.wait()
         return min(due, time.monotonic())
+
+    def _hear_drive(self, incoming: Incoming[Drive]) -> None:
+        self._teleop.hear(incoming.read(), time.monotonic())
+        self._drive_heard.set()
 
     def _tick(self, now: float) -> Report:
         reading = self._sense(now)
@@ -100,10 +107,19 @@ class ControlLoop:
         self._asker.tick(now)
         report = self._report(reading)
         self._telemetry.publish(report, reading, sent)
-        if report.mode != self._mode:
-            self._mode = report.mode
-            log.info("%s", report.sentence)
+        self._log_changes(report)
         return report
+
+    def _log_changes(self, report: Report) -> None:
+        before, self._reported = self._reported, report
+        if before is None or report.mode != before.mode:
+            log.info("%s", report.sentence)
+        faults = before.faults if before else ()
+        for fault in report.faults:
+            if fault not in faults:
+                log.warning("%s", fault)
+        if faults and not report.faults:
+            log.info("every part is working")
 
     def _sense(self, now: float) -> Reading:
         state = self._base.sense(now)

@@ -21,9 +21,8 @@ class Mailbox:
 
     def withdraw(self, ticket: int) -> bool:
         """False if the runtime has already taken it."""
-        return bool(
-            self._query("DELETE FROM mailbox WHERE id = ? AND request IS NOT NULL RETURNING id", ticket)
-        )
+        self._query("DELETE FROM mailbox WHERE id = ? AND request IS NOT NULL", ticket)
+        return not self._query("SELECT 1 FROM mailbox WHERE id = ?", ticket)
 
     def discard(self, ticket: int) -> None:
         self._query("DELETE FROM mailbox WHERE id = ?", ticket)

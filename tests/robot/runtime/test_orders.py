@@ -224,3 +224,12 @@ async def test_a_full_disk_is_named_and_the_route_is_stored_once_there_is_room(
         await until(lambda: not run.robot.report.faults)
         with Store(tmp_path) as store:
             assert store.route("hall").length > 0.4
+
+
+async def test_an_emergency_stop_works_whatever_its_id_was_used_for_before(mosquitto, tmp_path):
+    async with running(mosquitto, tmp_path) as run, by_hand(mosquitto) as send:
+        for number in range(2):
+            assert (await send({"do": {"order": "estop"}, "id": "1"}))["ok"]
+            await run.reaches("estopped")
+            assert (await send(go(run.robot, str(number + 1), do={"order": "release"})))["ok"]
+            await run.reaches("idle")

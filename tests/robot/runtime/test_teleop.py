@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from tests.support.runtime import running
 from tests.support.waiting import until
 from tolman import Twist
+from tolman.config.runtime import RuntimeSettings
 from tolman.errors import InputError
 from tolman.link.messages import HOLD, Drive
 from tolman.runtime.teleop import Teleop
@@ -91,3 +92,13 @@ async def test_release_does_not_set_off_a_robot_whose_driver_is_still_holding_on
         await run.robot.estop()
         await run.robot.release()
         assert set(await run.base.ticks(5)) == {STILL}
+
+
+async def test_the_end_of_a_hold_does_not_wait_for_the_next_tick(mosquitto, tmp_path):
+    async with running(mosquitto, tmp_path, runtime=RuntimeSettings(rate=0.5)) as run:
+        async with background(run.hold()):
+            await until(lambda: run.base.moving)
+        moved = run.base.sent[-1][0]
+        run.robot.drive(STILL)
+        await run.base.ticks(1)
+        assert run.base.sent[-1][0] - moved < 1.9  # of the 2 s between ticks
