@@ -16,7 +16,7 @@ _CORE = (
     "tolman.anticipation.", "tolman.behaviour.", "tolman.config.", "tolman.episodic.", "tolman.errands.",
     "tolman.changes.", "tolman.geometry.", "tolman.orders.", "tolman.signals.", "tolman.status.",
 )  # fmt: skip
-_PLAIN = {("collections", "deque"), ("builtins", "set"), ("builtins", "frozenset")}
+_PLAIN = {("collections", "deque"), ("builtins", "set"), ("builtins", "frozenset"), ("builtins", "complex")}
 
 
 class Snapshot(Struct, frozen=True, eq=False):

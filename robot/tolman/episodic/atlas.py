@@ -6,7 +6,7 @@ import numpy as np
 
 from tolman.arrays import Ints
 from tolman.episodic.fixed import BINS, Spot
-from tolman.episodic.ranges import OFF_MAP
+from tolman.episodic.ranges import UNKNOWN
 from tolman.episodic.route import SIGNATURE_SIZE, Route
 from tolman.episodic.tables import BLOCK, LANES, build_tables
 
@@ -38,7 +38,7 @@ class Atlas:
         self._used_at = np.zeros(_CACHED_BLOCKS, np.int64)
         self._uses = 0
         self._cache = np.zeros((_CACHED_BLOCKS * BLOCK + 1, LANES, BINS), np.uint8)
-        self._cache[-1] = OFF_MAP
+        self._cache[-1] = UNKNOWN
         self.tables = self._cache.reshape(-1)
         self.off_map = _CACHED_BLOCKS * BLOCK * LANES * BINS
 

@@ -36,7 +36,7 @@ LEADER_PARTICLES, RIVAL_PARTICLES, TRIAL_PARTICLES = 384, 48, 192
 MOST_RIVALS = 20
 UPDATE_MILLIS = 150
 PROOF = metres(4)  # of agreement, before a guessed place is believed
-GOOD_FIT, POOR_FIT = nats(0.7), nats(0.1)
+GOOD_FIT, POOR_FIT = nats(0.25), nats(-0.3)
 
 # Neighbouring echoes share their errors, so each stride counts as a few independent ones, not as dozens.
 _STRIDE = metres(0.2)
@@ -49,11 +49,12 @@ _FIT_MILLIS = 800
 _MOST_CREDIT = nats(12)  # the odds against having been carried unnoticed
 _SLIP_CREDIT = nats(4)  # the odds against having slipped along the route
 _CREDIT_PER_METRE = nats(2.5)
-_PLACES_TO_GUESS = nats(4)
+_PLACES_TO_GUESS = nats(2)
 _HOPELESS = nats(16)
 _LOYALTY = nats(1)  # so that the robot does not dither between equal rivals
 _PREFERENCE = nats(3)
-_MISFIT = nats(-0.35)
+_MISFIT = nats(-0.7)
+_WORTH_TRYING = nats(0.45)
 _DOUBT_LIMIT = nats(0.6)  # in seconds of misfit
 _SECTORS = 8
 
@@ -108,9 +109,12 @@ class Localizer:
 
     def shares(self) -> list[tuple[Rival, int]]:
         """Each rival's probability; the rest is that of somewhere never taught."""
-        masses = np.array([0, *(rival.mass for rival in self.belief.rivals)])
-        weights = probability(masses.max() - masses)
-        return list(zip(self.belief.rivals, (weights[1:] * CERTAIN // weights.sum()).tolist(), strict=True))
+        rivals = self.belief.rivals
+        masses = [0, *(rival.mass for rival in rivals)]
+        best = max(masses)
+        untaught, *weights = probability(np.array([best - mass for mass in masses])).tolist()
+        total = untaught + sum(weights)
+        return [(rival, weight * CERTAIN // total) for rival, weight in zip(rivals, weights, strict=True)]
 
     def confidence(self, agrees: Callable[[Rival], bool] | None = None) -> float:
         """The probability of the rivals that agree: by default, of those at the leader's pose."""
@@ -121,7 +125,7 @@ class Localizer:
 
     def expected_ranges(self) -> Floats | None:
         """What each sonar should read: inf for no echo, nan where the route does not say."""
-        if self.leader is None or self.leader.fit < POOR_FIT:
+        if self.leader is None or self.leader.fit <= 0:
             return None
         particle = np.array([*self.spot(), 0, 0, self.leader.event, 0])[:, None]
         codes, nearer = (
@@ -165,7 +169,7 @@ class Localizer:
         self.belief.replace(self.leader, cloud)
 
     def cross_blind(self, event: int) -> None:
-        """Moves the leader to another route's event at the same place, at an angle that was never measured."""
+        """Moves the leader to another route's event at the same place, at an unknown angle."""
         leader = self.leader
         assert leader is not None
         turned = self.spot().heading - self.atlas.spot(leader.event).heading
@@ -273,7 +277,7 @@ class Localizer:
             self._admit(model.resampled(cloud, RIVAL_PARTICLES, self._dice), fit, leaders_fit)
 
     def _admit(self, cloud: Ints, fit: int, leaders_fit: int) -> None:
-        if fit < GOOD_FIT:
+        if fit < _WORTH_TRYING:
             return
         rival = Rival(_ECHOES_AT_BIRTH * fit - _PLACES_TO_GUESS, fit=fit // 2)
         cloud[SPEED_GAIN:EVENT] = ONE + scaled(
@@ -284,7 +288,10 @@ class Localizer:
             # Its past is unknown, so it may have fitted as well as the leader has.
             credit = min(leader.proven * _CREDIT_PER_METRE // METRE, _MOST_CREDIT)
             if leader.proven >= PROOF and leader.is_at(rival.event, rival.spot, metres(3), degrees(40)):
-                credit, rival.anchored, rival.proven = _SLIP_CREDIT, leader.anchored, leader.proven
+                slip = leader.spot.distance(rival.spot) * ONE // (metres(0.25) + 2 * leader.spread)
+                credit = min(_SLIP_CREDIT + scaled(NAT, scaled(slip, slip)), credit)
+                if credit < _MOST_CREDIT:
+                    rival.anchored, rival.proven = leader.anchored, leader.proven
             lead = _ECHOES_AT_BIRTH * (fit - leaders_fit - _NOISE_IN_FIT)
             rival.mass = max(rival.mass, leader.mass + min(lead, credit // 2) - credit)
 
@@ -301,7 +308,7 @@ class Localizer:
             if twin is not None:
                 twin.mass, twin.proven = max(twin.mass, rival.mass), max(twin.proven, rival.proven)
                 twin.anchored |= rival.anchored
-            elif not kept or (rival.mass > max(best, 0) - _HOPELESS and len(kept) < MOST_RIVALS):
+            elif not kept or (rival.mass > max(best, 0) - _HOPELESS and len(kept) < _room_for(rival)):
                 kept.append(rival)
         self.belief.keep(kept)
         self.leader = kept[0]
@@ -330,3 +337,8 @@ class Localizer:
         cloud = model.scattered(spot, event, (distance, distance, angle, gain, gain), count, self._dice)
         model.settle(cloud, self.atlas, self.onward)
         return cloud
+
+
+def _room_for(rival: Rival) -> int:
+    """A crowd of fresh guesses must not push out a place that has been borne out."""
+    return MOST_RIVALS + 4 * (rival.proven >= PROOF)

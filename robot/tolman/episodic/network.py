@@ -87,6 +87,7 @@ class Plan:
         self._nodes: dict[int, list[int]] = {}
         self._cost: dict[Node, int] = {}
         self._next: dict[Node, Node | Crossing | None] = {}
+        self._latest: tuple[int, Leg | None] = (-1, None)
         order = count()
         queue: list[tuple[int, int, Node, Node | Crossing | None]]
         queue = [(0, next(order), goal, None) for goal in goals if self._drivable(goal)]
@@ -99,6 +100,11 @@ class Plan:
         self.routes = frozenset(self._nodes)
 
     def leg_from(self, event: int) -> Leg | None:
+        if self._latest[0] != event:
+            self._latest = event, self._find_leg(event)
+        return self._latest[1]
+
+    def _find_leg(self, event: int) -> Leg | None:
         options = [
             (self._cost[node] + self._network.apart(event, node), node)
             for node in self._either_side(event, inclusive=True)

@@ -10,7 +10,6 @@ import numpy as np
 from tolman.arrays import Floats, Ints
 from tolman.episodic.fixed import METRE, NAT, metres, rounded
 
-OFF_MAP = 253  # expected: too far from the route to say
 NO_ECHO = 254
 UNKNOWN = 255  # expected: never taught from here
 FAR = metres(1000)  # stands for no echo among ranges
@@ -22,7 +21,7 @@ _STEP = 7  # ranges are looked up in steps of 2**_STEP, 8 mm
 _CODES = rounded(_PER_E_FOLD * np.log1p(((np.arange(3072) + 0.5) * 2**_STEP / METRE) / _KNEE))
 _CODES[-1] = NO_ECHO
 RANGES = rounded(_KNEE * np.expm1(np.arange(256) / _PER_E_FOLD) * METRE)
-RANGES[OFF_MAP:] = FAR
+RANGES[NO_ECHO:] = FAR
 
 
 def encode(ranges: Ints) -> Ints:
@@ -37,7 +36,7 @@ _CHANCE_OF_CODE = (1 - _CHANCE_OF_MISS) / 100
 _DROPOUT = 0.1
 _SHORTER, _LONGER = 0.25, 0.12  # a person or a moved box shortens a range more often than it lengthens one
 _BEST_MATCH = 1.6  # nats; without a cap, the most richly taught place outscores the true one
-_UNTAUGHT = 0.3
+_BY_LUCK = 0.45  # nats that the best of many wrong places scores; only more than this is evidence
 
 
 @cache
@@ -50,9 +49,8 @@ def agreement(reach: int, spread: float) -> Ints:
     odds = 0.75 * _student(heard - expected, width) / _CHANCE_OF_CODE + stray
     odds[:, NO_ECHO] = _SHORTER + 0.75 * _beyond(heard[:, 0] - edge, width) * 0.05 / _CHANCE_OF_CODE
     odds[NO_ECHO] = (_DROPOUT + 0.8 * _beyond(expected[0] - edge, width)) / _CHANCE_OF_MISS
-    scores = np.minimum(np.log(odds), _BEST_MATCH)
-    scores[:, UNKNOWN] = _UNTAUGHT
-    scores[:, OFF_MAP] = 0
+    scores = np.minimum(np.log(odds), _BEST_MATCH) - _BY_LUCK
+    scores[:, UNKNOWN] = 0
     return rounded(scores * NAT).astype(np.int16)
 
 

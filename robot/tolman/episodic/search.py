@@ -15,7 +15,7 @@ from tolman.episodic.views import signatures_of, widened
 
 _SHORTLIST = 192  # events tried at every heading in one call
 _SIFTED = 1 << 15  # events whose signatures are compared in one call
-_PROMISING = nats(0.45)  # per echo
+_PROMISING = nats(0.15)  # per echo
 
 
 class Search:

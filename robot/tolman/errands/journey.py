@@ -62,7 +62,7 @@ class Journey:
     def step(self, now: Moment) -> Progress:
         localizer = now.localizer
         localizer.preferred = self._plan.routes
-        self.way = self.remaining = None
+        way, self.way, self.remaining = self.way, None, None
         if self._look_left is None or localizer.carries != self._carries:
             self._carries = localizer.carries
             self._look_left = 0.0 if is_sure(localizer) else _one_look(localizer)
@@ -81,7 +81,9 @@ class Journey:
         if (progress := self._at_end_of(leg, now)) is not None:
             return progress
         self._at_goal_for = 0.0
-        self.way = way_ahead(localizer.atlas, plan, leader.event, localizer.spot(), now.pose)
+        if way is None or localizer.updated:
+            way = way_ahead(localizer.atlas, plan, leader.event, localizer.spot(), now.pose)
+        self.way = way
         twist = now.navigator.follow(self.way)
         return Progress(
             twist, reason="driving a little way off to make sure of the place" if self._check else ""
