@@ -9,7 +9,7 @@ from functools import cached_property
 import msgspec
 
 HOST = ""  # in place of a robot's name, for what concerns them all
-OVERVIEW = ("summary", "broker", "replay")  # for every page; the other kinds go to those that watch the robot
+OVERVIEW = ("summary", "route", "broker", "replay")  # for every page; other kinds go to a robot's watchers
 
 Key = tuple[str, str]  # robot, kind
 

@@ -28,6 +28,7 @@ class FleetDesk:
         self.feed = Feed()
         self._fleet = fleet
         self._online: dict[str, bool] = {}
+        self._routes: dict[str, str | None] = {}  # the one that each robot's card shows
         self._watchers: Counter[str] = Counter()
         self._followers: dict[str, asyncio.Task[None]] = {}
         fleet.listeners.append(self._hear)
@@ -81,6 +82,11 @@ class FleetDesk:
     def _hear(self, robot: RemoteRobot, message: object) -> None:
         if isinstance(message, Network):
             self.feed.post_lazily(robot.name, "sheet", partial(lay_out, message))
+        believed = robot.report.route if robot.report else None
+        if robot.network and (isinstance(message, Network) or believed != self._routes.get(robot.name)):
+            self._routes[robot.name] = believed
+            outlines = (route for route in robot.network.routes if route.name == believed)
+            self.feed.post(robot.name, "route", next(outlines, None))
         if not isinstance(message, Result):
             self._summarise(robot)
 

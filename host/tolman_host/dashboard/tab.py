@@ -14,6 +14,7 @@ from tolman_host.dashboard.desk import Desk
 from tolman_host.dashboard.feed import OVERVIEW, Entry, Key
 from tolman_host.dashboard.protocol import Ask, Command, Job, Next, Outcome, Steer, StopAll, Update, Watch
 
+PAGE_DRIVER = "page-"  # how the name of a driver who uses the dashboard begins
 UPDATE_PERIOD = 0.05
 GRIP = (
     HOLD - 0.05
@@ -28,7 +29,7 @@ class Tab:
     def __init__(self, socket: web.WebSocketResponse, desk: Desk) -> None:
         self._socket = socket
         self._desk = desk
-        self._driver = f"page-{secrets.token_hex(3)}"
+        self._driver = PAGE_DRIVER + secrets.token_hex(3)
         self._seen: dict[Key, Entry] = {}
         self._watched: str | None = None
         self._watching = contextlib.AsyncExitStack()

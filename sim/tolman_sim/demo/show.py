@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tolman.config.broker import Broker
+from tolman.errors import InputError, JobError
 from tolman_host.brokers.embedded import embedded_broker
 from tolman_host.dashboard.browser import open_page
 from tolman_host.dashboard.server import dashboard
@@ -14,7 +15,7 @@ from tolman_host.planner.service import planner_service
 from tolman_host.processes import background
 from tolman_sim.demo import scene
 from tolman_sim.demo.stage import set_stage
-from tolman_sim.demo.story import BREATH, Story, Verdict
+from tolman_sim.demo.story import BREATH, Story, TakenOver, Verdict
 
 
 class _Planner:
@@ -48,23 +49,33 @@ async def put_on_show(
         planner = _Planner()
         await parts.enter_async_context(background(planner.run(broker)))
         story = Story(await parts.enter_async_context(set_stage(folder, broker, seed)), tell)
-
-        story.say(f"1 of 3: a teacher drives the robot once from the {scene.HOME} to the {scene.GOAL}.")
-        await story.teach()
-        await planner.warm.wait()
-        story.say("2 of 3: it repeats the route, and asks the host how to dodge.")
-        with_host = await story.repeat()
+        try:
+            async with contextlib.nullcontext() if headless else story.giving_way():
+                verdict = await _three_acts(story, planner)
+        except InputError as refusal:  # of the script's making, not the user's
+            raise JobError(str(refusal)) from None
+        except TakenOver:
+            story.say("You have the controls, so the script ends here. Ctrl-C ends the demo.")
+        else:
+            story.say(
+                f"{'Arrived both times' if verdict.arrived else 'Failed'}; contacts: {verdict.contacts}. "
+                + ("Your turn: Ctrl-C ends it." if stay else "Try it yourself: tolman demo --stay")
+            )
+            conclude(verdict)
+            if not stay:
+                await asyncio.sleep(0 if headless else BREATH)
+                return
         await planner.stop()
-        story.say("3 of 3: the planner is stopped. It dodges on what it has learned.")
-        verdict = story.verdict(with_host, await story.repeat())
-        story.say(
-            f"{'Arrived both times' if verdict.arrived else 'Did not arrive both times'}, with "
-            f"{verdict.contacts or 'no'} contacts. "
-            + ("Your turn: Ctrl-C ends it." if stay else "To drive it yourself: tolman demo --stay")
-        )
-        conclude(verdict)
-        if stay:
-            async with planner_service(broker, solvers=1):
-                await asyncio.Future()
-        elif not headless:
-            await asyncio.sleep(BREATH)
+        async with planner_service(broker, solvers=1):
+            await asyncio.Future()
+
+
+async def _three_acts(story: Story, planner: _Planner) -> Verdict:
+    story.say(f"1 of 3: a teacher drives the robot once from the {scene.HOME} to the {scene.GOAL}.")
+    await story.teach()
+    await planner.warm.wait()
+    story.say("2 of 3: it repeats the route, and asks the host how to dodge.")
+    with_host = await story.repeat()
+    await planner.stop()
+    story.say("3 of 3: the planner is stopped. It dodges on what it has learned.")
+    return story.verdict(with_host, await story.repeat())

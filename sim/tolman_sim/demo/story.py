@@ -3,13 +3,15 @@
 import asyncio
 import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 
 from msgspec import Struct
 
-from tolman.errors import JobError
+from tolman.errors import InputError, JobError
 from tolman.orders import Forget
 from tolman.signals import STILL
+from tolman_host.dashboard.tab import PAGE_DRIVER
+from tolman_host.processes import background
 from tolman_sim.demo import scene
 from tolman_sim.demo.stage import Stage
 from tolman_sim.teachers import Teacher
@@ -18,6 +20,10 @@ DRIVE_PERIOD = 0.05
 DRIVE_PATIENCE = 90.0  # seconds for one drive along the route
 BREATH = 1.0  # seconds between acts, for the wheels to stop and the eye to follow
 NEAR_ENOUGH = 0.25  # metres from where the goal was marked
+
+
+class TakenOver(Exception):
+    """Somebody stopped, paused or drove the robot from the dashboard."""
 
 
 class Repeat(Struct, frozen=True):
@@ -48,6 +54,28 @@ class Story:
     def say(self, caption: str) -> None:
         self._window.caption = caption
         self._tell(caption)
+
+    @contextlib.asynccontextmanager
+    async def giving_way(self) -> AsyncIterator[None]:
+        """Ends the block with TakenOver when a person steps in."""
+        async with background(self._notice_a_person()):
+            try:
+                yield
+            except (InputError, JobError):
+                await asyncio.sleep(BREATH)  # a refusal can outrun the report of the stop that caused it
+                raise
+
+    async def _notice_a_person(self) -> None:
+        """The script never pauses the robot, and gives up sooner than the robot would pause by itself."""
+
+        def taken_over() -> bool:
+            report = self._robot.report
+            assert report
+            return report.mode in ("estopped", "paused") or (report.driver or "").startswith(PAGE_DRIVER)
+
+        while not await self._robot.until(taken_over, DRIVE_PATIENCE):
+            pass
+        raise TakenOver
 
     async def teach(self) -> None:
         robot = self._robot
@@ -80,8 +108,9 @@ class Story:
             async with asyncio.timeout(DRIVE_PATIENCE):
                 await robot.go(scene.GOAL)
         after, seconds = await robot.status(), body.simulation.t - began
-        error = math.dist((body.x, body.y), self._goal)
         host, memory = after.host_plans - before.host_plans, after.memory_plans - before.memory_plans
+        await asyncio.sleep(BREATH)
+        error = math.dist((body.x, body.y), self._goal)
         if after.mode == "arrived":
             ending = f"Arrived in {seconds:.0f} s, {100 * error:.0f} cm from the mark"
         else:

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import signal
@@ -7,6 +8,7 @@ import time
 
 import pytest
 
+from tests.support.page import talking
 from tests.support.strays import processes_with
 
 DEMO = [sys.executable, "-m", "tolman", "demo"]
@@ -30,13 +32,21 @@ def test_the_headless_demo_arrives_untouched_with_both_kinds_of_plan(options, tm
     assert not list(tmp_path.iterdir())
 
 
+async def press_stop(link):
+    async with talking(link) as page:
+        await page.send("stopall", id=1, at=time.monotonic())
+        await page.until(lambda: page.outcomes)
+
+
 @pytest.mark.parametrize(("ending", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
-def test_an_interrupted_demo_leaves_no_process_behind(options, tmp_path, ending, status):
+def test_a_person_can_take_over_and_no_ending_leaves_a_process_behind(options, tmp_path, ending, status):
     with subprocess.Popen(DEMO, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options) as demo:
         try:
-            assert demo.stdout.readline().startswith("Watch it live: http://127.0.0.1:")
+            link = demo.stdout.readline().removeprefix("Watch it live: ").strip()
             assert any(line.startswith("1 of 3") for line in demo.stdout)
             assert len(processes_with(tmp_path)) >= 3  # itself, the runtime and a solver
+            asyncio.run(press_stop(link))
+            assert demo.stdout.readline().startswith("You have the controls")
         finally:
             demo.send_signal(ending)
         assert demo.communicate()[1] == ""

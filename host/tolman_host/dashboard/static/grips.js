@@ -14,14 +14,12 @@ const STOP_BUTTON = 1;
 
 const beyondDeadZone = (value) => (Math.sign(value) * Math.max(Math.abs(value) - DEAD_ZONE, 0)) / (1 - DEAD_ZONE);
 
-export const isTyping = ({ target }) => target.matches("input:not([type=range]), select");
-
 export function keyGrip(changed) {
   const down = new Set();
   addEventListener("keydown", (event) => {
     // A Mac reports no release for a key that is let go under Command.
     if (event.metaKey || event.ctrlKey || event.altKey) down.clear();
-    else if (event.code in KEYS && !isTyping(event) && $("stick").closest("main:not([hidden])")) {
+    else if (event.code in KEYS && !event.target.matches("input, select") && !$("robot").hidden) {
       event.preventDefault();
       if (!event.repeat) down.add(event.code);
     }

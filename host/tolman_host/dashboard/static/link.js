@@ -6,6 +6,7 @@ import { state, take } from "./state.js";
 const SILENCE = 1500; // ms without an update, after which the picture cannot be trusted
 const GIVE_UP = 6000;
 const RETRY = 500;
+const GOING_AWAY = 1001;
 const STOPS = ["stop", "estop", "pause"];
 
 const token = new URLSearchParams(location.search).get("token");
@@ -66,12 +67,16 @@ function open() {
   heard = performance.now();
   socket.onopen = () => {
     offsets = [];
+    state.hostEnded = false;
     for (const robot of state.robots.values()) robot.summary = null;
     for (const { message } of jobs.values()) sendStamped(message);
     sendWatch();
   };
   socket.onmessage = ({ data }) => hear(JSON.parse(data));
-  socket.onclose = reopen;
+  socket.onclose = ({ code }) => {
+    state.hostEnded ||= code === GOING_AWAY;
+    reopen();
+  };
 }
 
 function reopen() {

@@ -39,9 +39,10 @@ function show() {
 
 function showFrame(robot) {
   const setting = state.replay ? "Replay" : robot?.truth ? "Simulation" : "";
-  const trouble = state.linked
-    ? sentence(state.broker ?? "")
+  const unlinked = state.hostEnded
+    ? "The host has shut down. This page reconnects if it comes back."
     : "No link to the host, so nothing here can stop a robot. Trying again…";
+  const trouble = state.linked ? sentence(state.broker ?? "") : state.driver ? unlinked : "Connecting to the host…";
   $("fleet").hidden = Boolean(robot);
   $("robot").hidden = $("to-fleet").hidden = !robot;
   $("robot").classList.toggle("stale", Boolean(robot) && !isOnline(robot));
@@ -52,6 +53,7 @@ function showFrame(robot) {
   $("setting").hidden = !setting;
   setText($("alarm"), trouble);
   $("alarm").hidden = !trouble;
+  $("alarm").classList.toggle("calm", state.hostEnded || !state.driver);
 }
 
 function followAddress() {

@@ -8,6 +8,7 @@ const TRAIL_STEP = 0.05;
 
 export const state = {
   linked: false,
+  hostEnded: false, // it closed the link on purpose
   driver: null, // this page's name, as a robot reports its driver
   broker: null, // what is wrong with it
   replay: null,

@@ -42,12 +42,12 @@ export function detail(robot) {
   const report = robot.summary?.report;
   if (!isOnline(robot)) return UNDER_WAY.includes(report?.mode) ? "It may still be on its errand." : "";
   const parts = [
-    sentence(report.reason),
+    sentence(report.reason).replace(/\.$/, ""),
     report.remaining !== null && report.mode !== "arrived" && `${metres(report.remaining)} to go`,
     report.later_goals.length > 0 && `then ${report.later_goals.join(", ")}`,
     report.endless && "patrolling until stopped",
   ];
-  return parts.filter(Boolean).join(" · ");
+  return parts.filter((part) => part && part !== headline(robot)).join(" · ");
 }
 
 export function vitals(robot) {

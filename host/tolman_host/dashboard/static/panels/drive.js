@@ -44,6 +44,7 @@ setInterval(steer, PERIOD);
 for (const event of ["blur", "pagehide", "hashchange", "emergencystop"]) addEventListener(event, letGo);
 document.addEventListener("visibilitychange", letGo);
 for (const event of ["keydown", "keyup"]) addEventListener(event, ({ shiftKey }) => (override = shiftKey));
+$("throttle").onpointerup = () => $("throttle").blur(); // hands the arrow keys back to driving
 $("override").onpointerdown = () => (override = true);
 $("override").onpointerup = $("override").onpointerleave = () => (override = false);
 

@@ -2,9 +2,14 @@
 
 import { $, element, fill, setText, showFigures } from "../dom.js";
 import { isOnline, knownRobots, state } from "../state.js";
+import { thumbnail } from "../views/network.js";
 import { detail, headline, pill, sentence, vitals } from "../words.js";
 
+const thumbnails = new WeakMap();
+
 function card(name) {
+  const canvas = element("canvas");
+  thumbnails.set(canvas, thumbnail(canvas));
   return element(
     "a",
     { className: "card robot-card", href: `#/${encodeURIComponent(name)}` },
@@ -13,6 +18,7 @@ function card(name) {
     element("p", { className: "headline" }),
     element("p", { className: "hint" }),
     element("p", { className: "bad" }),
+    element("div", { className: "picture" }, canvas),
     element("dl", { className: "figures" }),
   );
 }
@@ -23,11 +29,12 @@ export function showFleet() {
   setText($("fleet-count"), robots.length ? `${robots.filter(isOnline).length} of ${robots.length} online` : "");
   fill($("fleet-cards"), robots.map((robot) => robot.name), (names) => names.map(card));
   robots.forEach((robot, index) => {
-    const [, mode, saying, reason, faults, figures] = $("fleet-cards").children[index].children;
+    const [, mode, saying, reason, faults, picture, figures] = $("fleet-cards").children[index].children;
     fill(mode, pill(robot), (look) => [element("span", look)]);
     setText(saying, headline(robot));
     setText(reason, detail(robot));
     setText(faults, isOnline(robot) ? robot.summary.report.faults.map(sentence).join(" · ") : "");
+    thumbnails.get(picture.firstChild)(robot);
     showFigures(figures, vitals(robot));
   });
 }

@@ -1,7 +1,6 @@
 // The latching stop: this robot on its own view, every robot on the fleet's.
 
 import { $, toast } from "../dom.js";
-import { isTyping } from "../grips.js";
 import { ask } from "../link.js";
 import { state } from "../state.js";
 
@@ -25,7 +24,8 @@ export async function emergencyStop() {
 $("estop").onpointerdown = emergencyStop;
 $("estop").onclick = ({ detail }) => detail === 0 && emergencyStop();
 addEventListener("keydown", (event) => {
-  if (event.code !== "Space" || isTyping(event) || state.replay) return;
+  const typing = event.target.matches("input:not([type=range], [type=number])");
+  if (event.code !== "Space" || typing || state.replay) return;
   event.preventDefault();
   document.activeElement.blur(); // or the same key would also press the button that has the focus
   if (!event.repeat) emergencyStop();

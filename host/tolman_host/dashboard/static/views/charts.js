@@ -6,20 +6,21 @@ import { percent } from "../words.js";
 import { colours, faded, routeColour } from "./colours.js";
 import { view } from "./pen.js";
 
-const LANES = 3;
+const LANE = 32; // pixels high, at least
 
-function likeliestRoutes(posterior, routes) {
+function likeliestRoutes(posterior, routes, most) {
   const lanes = routes.map((route, index) => {
     const peaks = posterior.filter(([name]) => name === route.name);
     return { route, peaks, index, mass: peaks.reduce((sum, [, , mass]) => sum + mass, 0) };
   });
-  return lanes.sort((a, b) => b.mass - a.mass).slice(0, LANES).sort((a, b) => a.index - b.index);
+  const likely = lanes.filter(({ mass }) => mass > 0.01).sort((a, b) => b.mass - a.mass);
+  return likely.slice(0, most).sort((a, b) => a.index - b.index);
 }
 
 function drawPosterior(pen, { live, sheet }) {
   const posterior = live?.insight.posterior ?? [];
   if (!sheet || !posterior.length) return pen.note("No belief yet");
-  const lanes = likeliestRoutes(posterior, sheet.network.routes);
+  const lanes = likeliestRoutes(posterior, sheet.network.routes, Math.max(Math.floor(pen.height / LANE), 1));
   const height = pen.height / lanes.length;
   const tallest = Math.max(...posterior.map(([, , mass]) => mass));
   lanes.forEach(({ route, peaks, index, mass }, lane) => {

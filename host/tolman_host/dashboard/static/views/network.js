@@ -2,7 +2,7 @@
 
 import { $ } from "../dom.js";
 import { outward } from "../geometry.js";
-import { modeOf } from "../state.js";
+import { isOnline, modeOf } from "../state.js";
 import { colours, faded, routeColour } from "./colours.js";
 import { remembered, view } from "./pen.js";
 
@@ -27,10 +27,10 @@ function pointAt({ line }, event) {
   return [x0 + share * (x1 - x0), y0 + share * (y1 - y0)];
 }
 
-function drawPlace(pen, name, point, isGoal) {
-  if (isGoal) pen.dot(point, 11, { stroke: colours.good, width: 2 });
-  pen.dot(point, 5, { fill: colours.card, stroke: colours.text, width: 2 });
-  pen.label(name, point, { colour: isGoal ? colours.good : colours.text, size: 13, weight: 600, down: -22 });
+function drawPlace(pen, name, point, isGoal, size = 13) {
+  if (isGoal) pen.dot(point, 0.8 * size, { stroke: colours.good, width: 2 });
+  pen.dot(point, 0.4 * size, { fill: colours.card, stroke: colours.text, width: 2 });
+  pen.label(name, point, { colour: isGoal ? colours.good : colours.text, size, weight: 600, down: -1.7 * size });
 }
 
 function drawLesson(pen, { trail, marks, live, sheet }) {
@@ -42,7 +42,7 @@ function drawLesson(pen, { trail, marks, live, sheet }) {
 
 function drawNetwork(pen, { sheet, live, summary }) {
   const routes = placeRoutes(sheet);
-  pen.fit([...routes.values()].flatMap((route) => route.line), MARGIN);
+  pen.fit([...routes.values()].flatMap((route) => route.line), MARGIN, 1);
   const places = new Map();
   for (const route of routes.values()) {
     for (const { first_event: first, last_event: last } of route.advice ?? []) {
@@ -73,6 +73,26 @@ function draw(pen, robot) {
   else if (robot.sheet.network.routes.length) drawNetwork(pen, robot);
   else return pen.note("No routes yet.", "Teach one, and it is drawn here.");
   pen.ruler();
+}
+
+// For the fleet's cards: only the route that the robot believes it is on.
+function drawThumbnail(pen, robot) {
+  const { route, summary: { report } } = robot;
+  if (!route?.points.length || route.name !== report?.route) return;
+  const line = route.points.map(([event, x, y]) => [x, y, event]);
+  pen.fit(line, 26, 0.1);
+  pen.line(line, { stroke: routeColour(0), width: 3 });
+  for (const [name, event] of Object.entries(route.places)) {
+    drawPlace(pen, name, pointAt({ line }, event), name === report.goal, 11);
+  }
+  const colour = isOnline(robot) && report.confidence > SURE ? colours.accent : colours.muted;
+  if (report.event !== null) pen.dot(pointAt({ line }, report.event), 7, { fill: colour, stroke: colours.card, width: 2 });
+}
+
+export function thumbnail(canvas) {
+  const inputs = ({ route, summary: { online, report } }) =>
+    [route, online, report?.event, report?.goal, report?.confidence > SURE];
+  return view(canvas, inputs, drawThumbnail);
 }
 
 export const showNetwork = view($("network"), ({ live, sheet }) => [live, sheet], draw);

@@ -4,7 +4,7 @@ import { outward } from "../geometry.js";
 import { colours, faded } from "./colours.js";
 
 const FONT = getComputedStyle(document.body).fontFamily;
-const LONGEST_LABEL = 24;
+const LONGEST_LABEL = 18;
 
 // Gives `show(robot)`, which redraws only a visible canvas, and only when one of its `inputs` is new.
 export function view(canvas, inputs, draw) {
@@ -34,7 +34,7 @@ export function remembered(work) {
 
 class Pen {
   constructor(canvas, { width, height }) {
-    Object.assign(this, { width, height, context: canvas.getContext("2d") });
+    Object.assign(this, { width, height, labels: [], context: canvas.getContext("2d") });
     this.context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     this.context.clearRect(0, 0, width, height);
     this.context.lineCap = this.context.lineJoin = "round";
@@ -119,16 +119,26 @@ class Pen {
   }
 
   text(text, point, { colour = colours.muted, align = "center", down = 0, size = 11, weight = 400 } = {}) {
-    const [x, y] = this.pixel(point);
+    const [wanted, y] = this.pixel(point);
     const font = `${weight} ${size}px ${FONT}`;
     Object.assign(this.context, { font, textAlign: align, textBaseline: "middle", fillStyle: colour });
     Object.assign(this.context, { strokeStyle: faded(colours.card, 0.8), lineWidth: 3 }).setLineDash([]);
+    const half = align === "center" ? this.context.measureText(text).width / 2 : 0;
+    const x = Math.min(Math.max(wanted, half), this.width - half);
     this.context.strokeText(text, x, y + down);
     this.context.fillText(text, x, y + down);
   }
 
-  label(name, point, style) {
-    this.text(name.length > LONGEST_LABEL ? `${name.slice(0, LONGEST_LABEL)}…` : name, point, style);
+  // A user's name for something: cut short, and moved to the other side if it would cover an earlier one.
+  label(name, point, { down = 0, ...style }) {
+    const text = name.length > LONGEST_LABEL ? `${name.slice(0, LONGEST_LABEL)}…` : name;
+    const [[x, y], half] = [this.pixel(point), 0.32 * (style.size ?? 11) * text.length];
+    const isFree = (drop) =>
+      this.labels.every((other) => Math.abs(other.y - y - drop) > 13 || Math.abs(other.x - x) > other.half + half);
+    const drop = [down, -down].find(isFree);
+    if (drop === undefined) return;
+    this.labels.push({ x, y: y + drop, half });
+    this.text(text, point, { ...style, down: drop });
   }
 
   note(...lines) {
