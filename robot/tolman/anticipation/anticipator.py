@@ -21,7 +21,7 @@ Source = Literal["memory", "host"]
 
 # Costs, in beats.
 NO_RISK = 0.1
-SAFE_RISK = 2.0
+SAFE_RISK = 3.0
 LOYALTY = 0.05  # what another path must gain over the one being driven, or the host's
 NO_WAY = 8.0  # the price of a sidestep that leads nowhere
 MOST_IMPATIENCE = 20.0  # which grows by the time spent with no safe way, against paths that touch nothing
@@ -39,6 +39,10 @@ class _Choice(NamedTuple):
     touches: bool
     waypoints: Paths
     driven: Driven
+
+    @property
+    def safe(self) -> bool:
+        return self.risk <= SAFE_RISK and not self.touches
 
 
 class Anticipator:
@@ -82,7 +86,7 @@ class Anticipator:
 
     def steer(self, situation: Situation) -> tuple[float, float]:
         """The velocity to command now, in the situation's frame."""
-        scene = Scene.of(situation, self.body.period)
+        scene = self.body.wary(Scene.of(situation, self.body.period))
         if situation.t < self._t:
             self.reset()
         if not 0 < situation.t - self._t < 3 * self.body.period:
@@ -133,9 +137,13 @@ class Anticipator:
         paths = Paths.joined([*offers, *kept, Paths.straight(), recalled])
         first_recalled = paths.times.shape[1] - len(cases)
         choice = self._best(scene, motion, paths, favoured=len(offers) + len(kept))
+        if not choice.safe and choice.index >= first_recalled:  # a near miss may need only a nudge
+            choice = self._best(scene, motion, adjustments(choice.waypoints, scene))._replace(
+                index=choice.index
+            )
         if scene is not whole:
             choice = self._best(whole, motion, choice.waypoints)._replace(index=choice.index)
-        self.safe = choice.risk <= SAFE_RISK and not choice.touches
+        self.safe = choice.safe
 
         if not self.safe:
             reflex = self._best(whole, motion, sidesteps(whole), arrive=False)

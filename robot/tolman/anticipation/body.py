@@ -1,7 +1,7 @@
 """What the body makes of a path: it cannot change speed or heading at once."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +41,11 @@ class Body:
                 raise InputError(f"{name} must be above 0, not {value}")
         if not (0 <= self.delay <= 10 and self.period <= 10):
             raise InputError(f"period and delay must be from 0 to 10 s, not {self.period} and {self.delay}")
+
+    def wary(self, scene: Scene) -> Scene:
+        """The scene with more caution for a sluggish body, which cannot jump clear of a surprise."""
+        sluggishness = (self.delay + scene.speed / (self.max_accel or math.inf)) / scene.beat
+        return replace(scene, caution=scene.caution * (1 + 2 * min(sluggishness, 2)))
 
     def drive(self, scene: Scene, motion: Motion, times: Floats, points: Points) -> Driven:
         """Follows the paths' first seconds within the limits, then rejoins them, late if need be."""
