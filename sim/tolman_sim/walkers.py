@@ -12,6 +12,7 @@ from tolman_sim.simulation import Simulation
 PERSON_RADIUS = 0.2
 PERSONAL_SPACE = 0.15  # m that a person who gives way leaves round a robot
 PATIENCE = 3.0  # s that a person tries to get past before turning back
+OFF_STAGE = (1e6, 1e6)
 SIDESTEPS = (0.0, -0.4, 0.4, -0.8, 0.8, -1.2, 1.2, -1.6, 1.6)  # rad, in order of preference
 
 
@@ -124,11 +125,11 @@ class Follower:
         self.label: str | None = None
         self._body, self._behind = body, behind
         self._tracks: list[Point] = [(body.x, body.y)]
-        self.x = self.y = 1e6  # out of the way until there is room behind the robot
+        self.x, self.y = OFF_STAGE  # until there is room behind the robot
 
     def step(self, simulation: Simulation, seconds: float) -> None:
         here = (self._body.x, self._body.y)
         if math.dist(here, self._tracks[-1]) > 0.03:
             self._tracks.append(here)
         far_enough = (point for point in reversed(self._tracks) if math.dist(point, here) >= self._behind)
-        self.x, self.y = next(far_enough, (1e6, 1e6))
+        self.x, self.y = next(far_enough, OFF_STAGE)
