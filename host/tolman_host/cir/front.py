@@ -78,7 +78,7 @@ def _note_visits(now: Ints, first: Ints, frame: int) -> tuple[bool, bool]:
         new = np.uint8(now[i] & (first[i] == np.int16(_NEVER)))
         first[i] = np.int16(frame) if new else first[i]
         alive, news = np.uint8(alive | now[i]), np.uint8(news | new)
-    return alive > 0, news > 0
+    return bool(alive), bool(news)
 
 
 @compiled

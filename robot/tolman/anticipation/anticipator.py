@@ -33,7 +33,7 @@ MAX_ROWS = 10_000  # in a path from the host
 
 
 class _Choice(NamedTuple):
-    index: int
+    column: int  # among the paths compared
     cost: float
     risk: float
     touches: bool
@@ -137,12 +137,12 @@ class Anticipator:
         paths = Paths.joined([*offers, *kept, Paths.straight(), recalled])
         first_recalled = paths.times.shape[1] - len(cases)
         choice = self._best(scene, motion, paths, favoured=len(offers) + len(kept))
-        if not choice.safe and choice.index >= first_recalled:  # a near miss may need only a nudge
+        if not choice.safe and choice.column >= first_recalled:  # a near miss may need only a nudge
             choice = self._best(scene, motion, adjustments(choice.waypoints, scene))._replace(
-                index=choice.index
+                index=choice.column
             )
         if scene is not whole:
-            choice = self._best(whole, motion, choice.waypoints)._replace(index=choice.index)
+            choice = self._best(whole, motion, choice.waypoints)._replace(column=choice.column)
         self.safe = choice.safe
 
         if not self.safe:
@@ -154,10 +154,10 @@ class Anticipator:
         if not self.dodging:
             self._kept, self.source = None, None
             return choice
-        if choice.index < len(offers):
+        if choice.column < len(offers):
             self._note_source("host")
-        elif choice.index >= first_recalled:
-            case = int(cases[choice.index - first_recalled])
+        elif choice.column >= first_recalled:
+            case = int(cases[choice.column - first_recalled])
             self.memory.credit(case)
             self._note_source("host" if case >= len(self.memory) - self._just_learned else "memory")
         self._kept = Paths(choice.waypoints.points + scene.origin, choice.waypoints.times + now)
@@ -225,7 +225,7 @@ def _nearby(scene: Scene) -> Scene:
 def _rows(scene: Scene, choice: _Choice, delay: float) -> Floats:
     times, points = choice.driven.times, choice.driven.points + scene.origin
     new = np.concatenate([[True], times[1:] > times[:-1]])
-    return np.array([times + delay, points.real, points.imag]).T[new]
+    return np.column_stack([times + delay, points.real, points.imag])[new]
 
 
 def _checked_rows(rows: Floats, scene: Scene) -> Floats:

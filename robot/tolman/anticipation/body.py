@@ -58,9 +58,7 @@ class Body:
         knots = np.concatenate([[0], self.period + (span - self.period) * _STEPS])
         early_times = np.minimum(knots[:, None], np.maximum(times[-1], self.period))
         early = positions(times, points, early_times)
-        velocity, turn = early[1] / self.period, np.zeros(times.shape[1])
-        if self.max_accel is not None or motion.heading is not None:
-            early[1:], velocity, turn = self._follow(motion, early_times, early)
+        early[1:], velocity, turn = self._follow(motion, early_times, early)
 
         passed = times[1:] <= early_times[-1]
         passed[-1] = False
@@ -72,7 +70,7 @@ class Body:
 
     def _follow(self, motion: Motion, times: Floats, points: Points) -> tuple[Points, Points, Floats]:
         """The points really reached at these times, and the first step's velocity and turn."""
-        durations = times[1:] - times[:-1] + 1e-12
+        durations = np.maximum(times[1:] - times[:-1], 1e-12)
         wanted = (points[1:] - points[:-1]) / durations
         if motion.heading is None:
             moves, velocity = self._ramp(motion.velocity, wanted, durations)

@@ -29,13 +29,13 @@ class Verdict(NamedTuple):
 
 
 def check(scene: Scene, times: Floats, points: Points) -> Verdict:
-    risk, touches = np.zeros(times.shape[1]), np.zeros(times.shape[1], bool)
+    verdict = Verdict(np.zeros(times.shape[1]), np.zeros(times.shape[1], bool))
     if len(scene.courses):
-        risk, touches = _among_movers(scene, times, points)
+        verdict = _among_movers(scene, times, points)
     if len(scene.walls):
         by_walls = _among_walls(scene, points)
-        risk, touches = risk + by_walls.risk, touches | by_walls.touches
-    return Verdict(risk, touches)
+        verdict = Verdict(verdict.risk + by_walls.risk, verdict.touches | by_walls.touches)
+    return verdict
 
 
 def wall_distances(walls: Points, points: Points) -> Floats:

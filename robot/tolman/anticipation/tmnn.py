@@ -42,7 +42,8 @@ class TrajectoryNetwork:
 
 def parabolas(count: int, frames: int, seed: int = 0) -> Floats:
     t = np.arange(frames) * FRAME
-    return np.random.default_rng(seed).uniform(-1, 1, (count, 3)) @ np.array([t**0, t, t**2 / 2])
+    moments = np.random.default_rng(seed).uniform(-1, 1, (count, 3))
+    return np.asarray(moments @ np.array([t**0, t, t**2 / 2]))
 
 
 @cache

@@ -68,7 +68,8 @@ def _escape(offset: complex, closing: complex, contact: float, period: float) ->
 
 @compiled
 def _breach(lines: Points, index: int, velocity: complex) -> float:
-    return ((lines[index, 0] - velocity) * lines[index, 1].conjugate()).imag
+    along_line: complex = (lines[index, 0] - velocity) * lines[index, 1].conjugate()
+    return along_line.imag
 
 
 @compiled

@@ -44,4 +44,4 @@ def _tracks(file: Path) -> tuple[Points, Points, Floats]:
     own_rows = [people == person for person in np.unique(people)]
     places = np.array([np.interp(t, seconds[own], (x + 1j * y)[own], np.nan, np.nan) for own in own_rows]).T
     velocities = np.nan_to_num(np.diff(places, axis=0, prepend=places[:1]) / PERIOD)
-    return places, velocities, np.percentile(np.column_stack([x, y]), [2, 98], axis=0)
+    return places, velocities.astype(complex), np.percentile(np.column_stack([x, y]), [2, 98], axis=0)

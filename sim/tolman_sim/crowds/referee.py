@@ -79,7 +79,7 @@ def opening(crossing: Crossing, step: int = 0) -> Situation:
 def least_gap(situation: Situation, path: Floats) -> float:
     """The least room that a timed path leaves, to movers on their parabolas and to walls, by sampling."""
     t = np.linspace(0, path[-1, 0], 2000)
-    points = np.interp(t, path[:, 0], path[:, 1] + 1j * path[:, 2])
+    points = np.interp(t, path[:, 0], path[:, 1] + 1j * path[:, 2]).astype(complex)
     return min((float(gaps.min()) for gaps in _gaps(situation, t, points)), default=np.inf)
 
 
@@ -118,7 +118,7 @@ def _distances(starts: Points, ends: Points) -> Floats:
     """From the origin to segments."""
     spans = ends - starts
     shares = -(starts * spans.conj()).real / (np.abs(spans) ** 2 + 1e-30)
-    return np.abs(starts + spans * shares.clip(0, 1))
+    return np.asarray(np.abs(starts + spans * shares.clip(0, 1)))
 
 
 def _hits_wall(walls: Points, before: complex, after: complex, radius: float) -> bool:

@@ -103,7 +103,8 @@ def lane(seed: int) -> Crossing:
     left, right = (min(0.65, rng.uniform(0.4, 1.2)) for _ in range(2))
     posts = np.arange(-0.5, length + 1, 0.5).tolist()
     walls = [(x, y, x + 0.5, y) for y in (left, -right) for x in posts]
-    firsts, velocities = [], []
+    firsts: list[complex] = []
+    velocities: list[complex] = []
     for _ in range(rng.integers(1, 4)):
         seconds = rng.uniform(3, length / speed)
         if firsts or rng.random() < 0.5:

@@ -59,7 +59,7 @@ def misperceived(situation: Situation, sigma: float, rng: np.random.Generator) -
 
 def sense(situation: Situation) -> Floats:
     moments = [[[m.x, m.vx, m.ax], [m.y, m.vy, m.ay]] for m in (*situation.movers, situation.target)]
-    return (np.array(moments) / (ARENA_SIDE, ARENA_SPEED, ARENA_SPEED)).ravel()
+    return np.ravel(np.array(moments, float) / (ARENA_SIDE, ARENA_SPEED, ARENA_SPEED))
 
 
 def as_vector(situation: Situation) -> Floats:
