@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 
 from bench.rows import Figure, Result, Row, mean, percent, total
-from tests.support.boards import ROOM, connected, now, on_the_stand, real_firmware, time_until
+from tests.support.boards import ROOM, connected, now, on_the_stand, quick_firmware, real_firmware, time_until
 from tests.support.new_robot import FACING_WALL, PARTS, NewRobot, Piloted, unequal_motors
 from tests.support.owner import SimulatedOwner
 from tolman import Pilot, Twist
@@ -17,6 +17,8 @@ from tolman.drivers import as_measured
 from tolman.drivers.calibration import load_calibration
 from tolman.errors import JobError
 from tolman.setup.calibrating import calibrate_motion
+from tolman.setup.doctor import BOARD_PARTS, examine
+from tolman.setup.report import Report
 from tolman_host.brokers.mosquitto import loopback_mosquitto
 from tolman_sim import CHEAP
 from tolman_sim.hil.circuit import Motor
@@ -37,9 +39,26 @@ async def dead_man(folder: Path, seed: int) -> Result:
         return {"ms": (now() - last) * 1000}
 
 
+async def doctor(folder: Path, seed: int) -> Result:
+    """Any two sonars are swapped and either motor is reversed; then both are mended."""
+    random = Random(seed)
+    async with on_the_stand(folder, board=quick_firmware(), hardware=CHEAP, seed=seed) as stand:
+        owner, sensors = SimulatedOwner(stand.body, stand.twins), stand.circuit.sensors
+        (a, b), side = sorted(random.sample(range(len(sensors)), 2)), random.randrange(2)
+        found = []
+        for spoiled in (True, False):
+            sensors[a].place, sensors[b].place = (b, a) if spoiled else (a, b)
+            stand.circuit.motors[side].reversed = spoiled
+            await examine(stand.robot, folder, BOARD_PARTS, report := Report(owner), owner)
+            found.append([problem.partition(";")[0] for problem in report.problems])
+    bearings = stand.robot.sonar.bearings_deg
+    swapped = f"the sonar at {bearings[a]:g}° and the sonar at {bearings[b]:g}° are swapped"
+    return {"right": found == [[swapped, f"the {('left', 'right')[side]} motor is reversed"], []]}
+
+
 async def calibration(folder: Path, seed: int) -> Result:
     random = Random(seed)
-    async with on_the_stand(folder, board=real_firmware(), hardware=CHEAP, seed=seed) as stand:
+    async with on_the_stand(folder, board=quick_firmware(), hardware=CHEAP, seed=seed) as stand:
         stand.circuit.motors = motors = [
             Motor(random.uniform(0.8, 1.2), random.uniform(0.05, 0.25)) for _ in "lr"
         ]
@@ -75,7 +94,7 @@ async def calibration(folder: Path, seed: int) -> Result:
 async def recalibrated_maze(folder: Path, seed: int) -> Result:
     """The route is taught; then the motors wear, the robot is calibrated again, and it repeats the route."""
     course = maze(Random(seed), 3)
-    async with on_the_stand(folder, board=real_firmware(), hardware=PARTS, seed=seed) as stand:
+    async with on_the_stand(folder, board=quick_firmware(), hardware=PARTS, seed=seed) as stand:
         owner, simulation = SimulatedOwner(stand.body, stand.twins, FACING_WALL), stand.body.simulation
 
         async def calibrated(motors: tuple[Motor, Motor], routes: list) -> Piloted:
@@ -109,9 +128,13 @@ async def new_user(folder: Path, seed: int) -> Result:
             new.mend_as_told()
             statuses += [await new.tolman(command) for command in ("flash", "doctor", "calibrate")]
             report, miss = await new.teach_and_repeat_past_a_mover()
-            contacts = len(stand.body.contacts + stand.body.contacts_by_others)
     done = statuses == [0, 1, 0, 0, 0] and miss < 0.25 and report.memory_plans > 0
-    return {"done": done, "miss": miss, "contacts": contacts}
+    return {
+        "done": done,
+        "miss": miss,
+        "contacts": len(stand.body.contacts),
+        "others": len(stand.body.contacts_by_others),
+    }
 
 
 def trial(
@@ -142,6 +165,13 @@ ROWS = [
         skip=why_not(),
     ),
     Row(
+        "doctor",
+        trial(doctor),
+        30,
+        [Figure("exactly right %", percent("right"), at_least=95)],
+        skip=why_not(),
+    ),
+    Row(
         "calibration",
         trial(calibration),
         20,
@@ -168,7 +198,12 @@ ROWS = [
         "new user",
         trial(new_user, asyncio.run),
         1,
-        [Figure("done %", percent("done"), at_least=100), Figure("miss m", mean("miss")), CONTACTS],
+        [
+            Figure("done %", percent("done"), at_least=100),
+            Figure("miss m", mean("miss")),
+            CONTACTS,
+            Figure("touched by the mover", total("others")),
+        ],
         skip=why_not(),
     ),
 ]

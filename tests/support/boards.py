@@ -48,6 +48,11 @@ def real_firmware(**options):
     return functools.partial(Pico, micropython=need("micropython"), **options)
 
 
+def quick_firmware(**options):
+    """A quarter of the cost, for tests that are not about the firmware's own timing."""
+    return real_firmware(period=0.02, **options)
+
+
 def skipping_time(test):
     """Runs an async test on a loop that skips idle time, which also makes it immune to a busy machine."""
 

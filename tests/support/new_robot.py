@@ -8,7 +8,7 @@ from asyncio.subprocess import PIPE, STDOUT
 
 from msgspec.structs import replace
 
-from tests.support.boards import now, on_the_stand, real_firmware, time_until
+from tests.support.boards import now, on_the_stand, quick_firmware, time_until
 from tests.support.owner import SimulatedOwner
 from tests.support.waiting import until
 from tolman import Reading, Twist, load_robot
@@ -36,6 +36,11 @@ MAZE = World(
     )
 )
 ROUTE = Line([(0, 0), (3.4, 0), (3.4, 1.5)])
+ACROSS = [
+    (3.4, 0.55),
+    (0.9, -0.6),
+    (0.85, -1.8),
+]  # from the junction to the side turning, on a collision course
 
 # Its motors' strengths are the only gains, so that they are the same each time that it is switched on.
 PARTS = replace(CHEAP, gain_spread=0.0)
@@ -67,7 +72,7 @@ class NewRobot:
 
     @contextlib.asynccontextmanager
     async def switched_on(self, *, flashed):
-        board = real_firmware(flashed=flashed)
+        board = quick_firmware(flashed=flashed)
         async with on_the_stand(
             self.folder, self.as_wired, board=board, hardware=PARTS, seed=self.seed
         ) as stand:
@@ -86,7 +91,9 @@ class NewRobot:
 
     def mend_as_told(self):
         """The doctor must have named both faults, and no others."""
-        swapped, reversed_ = (line for line in self.owner.heard if "FAIL" in line)
+        problems = [line for line in self.owner.heard if "FAIL" in line]
+        assert len(problems) == 2, self.owner.heard
+        swapped, reversed_ = problems
         assert "the sonar at 60° and the sonar at -60° are swapped; swap their plugs" in swapped
         assert "the right motor is reversed; swap the two pins of `right_motor`" in reversed_
         self.sockets.sort()
@@ -125,9 +132,11 @@ class NewRobot:
             body.carry_to(Pose(0.05, -0.05, 0.1))
             await asyncio.sleep(0.5)
             await robot.locate("start")
-            head_on = ScriptedMover([(3.6, 0.0), (-2.0, 0.0)], 0.25, 0.15, "red", start=body.simulation.t + 1)
-            body.simulation.add_mover(head_on)
-            return await robot.go("end"), math.dist(body.pose[:2], end[:2])
+            body.simulation.add_mover(mover := ScriptedMover(ACROSS, 0.25, 0.15, "red", start=math.inf))
+            going = asyncio.create_task(robot.go("end"))
+            await until(lambda: body.x > 0.3 or going.done(), 100)
+            mover.start = body.simulation.t
+            return await going, math.dist(body.pose[:2], end[:2])
 
 
 class Piloted:

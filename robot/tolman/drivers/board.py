@@ -18,7 +18,7 @@ HELLO_TRIES = 8
 HELLO_SECONDS = 0.25
 STALE_SECONDS = 0.5
 SILENT_SECONDS = 0.75
-CLOCK_DRIFT = 0.001  # far more than two crystals differ by
+CLOCK_DRIFT = 0.02  # enough for a microcontroller with no crystal
 ROUNDING_MM = 3  # what whole mm/s and mrad/s can change a wheel's speed by
 
 RANGE_CODES = {frames.NO_ECHO: math.inf, frames.TOO_CLOSE: -math.inf, frames.FAILED: math.nan}
@@ -99,9 +99,9 @@ class SerialBase(SerialDevice):
                         if kind == frames.STATUS:
                             self._port = port
                             self._on_status(values, clock())
-                            silence.reschedule(clock() + SILENT_SECONDS)
+                            silence.reschedule(self._status_time + SILENT_SECONDS)
                         elif kind == frames.ECHO and self._status:
-                            self._on_echo(*values)
+                            self._on_echo(values, clock())
         except TimeoutError:
             raise JobError(f"{port.name} has gone silent") from None
         finally:
@@ -130,12 +130,13 @@ class SerialBase(SerialDevice):
         self._status, self._status_time = status, arrived
         self._unseen_switches |= status[1]
 
-    def _on_echo(self, stamp: int, sonar: int, value: int) -> None:
+    def _on_echo(self, echo: list[int], arrived: float) -> None:
+        stamp, sonar, value = echo
         count = len(self._robot.sonar.bearings_deg)
         if not 0 <= sonar < count:
             return
         distance = RANGE_CODES.get(value, math.nan) if value < 0 else value / 1000
-        fired = self._status_time + frames.since(stamp, self._status[0]) / 1000
+        fired = min(arrived, self._status_time + frames.since(stamp, self._status[0]) / 1000)
         self._echoes[sonar] = (math.inf if distance >= self._robot.sonar.max_range else distance, fired)
         if len(self._echoes) == count:
             self.fault = None

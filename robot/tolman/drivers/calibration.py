@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from tolman.config.hardware import Colour, Metres
+from tolman.config.hardware import Colour, Metres, Wheels
 from tolman.config.robot import Robot
 from tolman.drivers.protocols import Base, BaseState
 from tolman.errors import InputError, JobError
@@ -49,8 +49,15 @@ class Motion(Struct, frozen=True):
 class Calibration(Struct, frozen=True):
     format: int = FORMAT
     motion: Motion | None = None
+    wheels: Wheels = Wheels()  # as `robot.toml` had them when the motion was measured
     colours: tuple[Colour, ...] = ()
     white_balance: tuple[float, float] | None = None  # the Pi camera's red and blue gains
+
+    def outdated_by(self, robot: Robot) -> str | None:
+        """Why the corrections would now be wrong, if they would."""
+        if self.motion is None or self.wheels == robot.wheels:
+            return None
+        return "[wheels] in robot.toml has changed since the robot was calibrated; run `tolman calibrate`"
 
     def applied_to(self, robot: Robot) -> Robot:
         """The robot as measured. Its limits only ever become more careful than `robot.toml`'s."""

@@ -18,6 +18,8 @@ T = TypeVar("T")
 def open_devices(robot: Robot, data: Path) -> tuple[Base, BlobCamera | None]:
     """Corrected by the calibration in the data folder. Nothing connects until its `run` is awaited."""
     calibration = load_calibration(data)
+    if complaint := calibration.outdated_by(robot):
+        raise InputError(complaint)
     camera = open_camera(robot, calibration)
     slowest = calibration.applied_to(robot).body.min_speed
     if (motion := calibration.motion) is None:

@@ -36,6 +36,10 @@ class Port:
         with contextlib.suppress(OSError):
             if data := await self._reader.read(4096):
                 return data
+        if self._writer.get_extra_info("peername"):
+            raise JobError(
+                f"{self.name} hung up; check that `port` holds the token that `tolman sim` printed"
+            )
         raise JobError(f"{self.name} was unplugged")
 
     def write(self, data: bytes) -> None:
@@ -66,11 +70,12 @@ def find_pico() -> str:
 @contextlib.asynccontextmanager
 async def open_port(address: str | None, baud: int) -> AsyncIterator[Port]:
     """Opens a device, `tcp://[token@]host:port`, or for None the one Pico on USB."""
-    url = urlsplit(address or await asyncio.to_thread(find_pico))
-    name = f"{url.hostname}:{url.port}" if url.scheme else url.geturl()
+    name = address or await asyncio.to_thread(find_pico)
+    url = urlsplit(name) if "://" in name else None
     try:
         async with asyncio.timeout(OPEN_SECONDS):
-            if url.scheme:
+            if url:
+                name = f"{url.hostname}:{url.port}"  # without the token, since faults are published
                 reader, writer = await asyncio.open_connection(url.hostname, url.port)
             else:
                 reader, writer = await open_serial_connection(url=name, baudrate=baud, exclusive=True)
@@ -78,7 +83,7 @@ async def open_port(address: str | None, baud: int) -> AsyncIterator[Port]:
         remedy = _REMEDIES.get(getattr(error, "errno", 0), f"cannot be opened: {str(error) or 'no answer'}")
         raise JobError(f"{name} {remedy}") from None
     try:
-        if url.username:
+        if url and url.username:
             writer.write(f"{url.username}\n".encode())
         yield Port(name, reader, writer)
     finally:

@@ -108,7 +108,7 @@ class BoardChecks:
             await owner.ask(
                 f"Hold a hand 10 cm in front of {self._sonar(sonar)} ({_in_words(self._bearings[sonar])})."
             )
-            trace = await listen(self._base, 3)
+            trace = await listen(self._base, 5)
             if near := [other for other in sonars if trace.typical(other) < HAND_WITHIN]:
                 heard_by[sonar] = min(near, key=trace.typical)
             else:

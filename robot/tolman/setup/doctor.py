@@ -33,7 +33,7 @@ async def examine(
     """With no owner, it asks nothing and moves nothing."""
     calibration = load_calibration(data)
     if "install" in parts:
-        _install(data, calibration, report)
+        _install(robot, data, calibration, report)
     if on_board := [part for part in BOARD_PARTS if part in parts]:
         await _board(robot, on_board, report, owner)
     if "camera" in parts:
@@ -44,13 +44,15 @@ async def examine(
         await _timing(robot, report)
 
 
-def _install(data: Path, calibration: Calibration, report: Report) -> None:
+def _install(robot: Robot, data: Path, calibration: Calibration, report: Report) -> None:
     report.ok(f"Python {platform.python_version()} and numpy {np.__version__} on {platform.machine()}")
     nearest = next(folder for folder in (data, *data.absolute().parents) if folder.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         report.problem(f"{data} cannot be written; choose another --data, or change its owner")
     if calibration.motion is None:
         report.note("the wheels are not calibrated yet; run `tolman calibrate` once all else is well")
+    if complaint := calibration.outdated_by(robot):
+        report.problem(complaint)
     # The Pi's firmware raises this alarm while its 5 V supply is too low.
     for name in MONITORS.glob("*/name"):
         if name.read_text().strip() == "rpi_volt" and int(name.with_name("in0_lcrit_alarm").read_text()):

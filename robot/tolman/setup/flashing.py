@@ -5,8 +5,9 @@ import contextlib
 import subprocess
 import sys
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
+from typing import TypeVar
 
 from tolman.config.robot import Robot
 from tolman.drivers.board import BAUD, greet
@@ -15,6 +16,8 @@ from tolman.drivers.port import Port, check_address, find_pico, open_port
 from tolman.errors import InputError, JobError
 from tolman.firmware import frames
 from tolman.firmware.settings import FOLDER
+
+T = TypeVar("T")
 
 RESTART_SECONDS = 15
 UPLOAD_SECONDS = 120
@@ -47,14 +50,13 @@ async def flash_board(robot: Robot) -> str:
             raise InputError("a board cannot be flashed over TCP; give `tolman sim` this same robot.toml")
         if found is not None:
             await _restart(port)
-    if found is not None:
-        async with _patiently("the board did not come back after a restart; replug it"):
-            await _answer(address)
+    async with _patiently("the board did not come back after a restart; replug it"):
+        await _once_back(address, _interrupt)
     said = await _upload(address or find_pico(), image)
     async with _patiently(
         "the firmware was copied but does not answer; `mpremote repl`, then Ctrl-D, shows why"
     ):
-        while await _answer(address) != wanted:
+        while await _once_back(address, _fingerprint) != wanted:
             await asyncio.sleep(0.1)
     return f"{said}The board has the new firmware. Next: `tolman doctor`."
 
@@ -83,12 +85,17 @@ async def _patiently(complaint: str) -> AsyncIterator[None]:
         raise JobError(complaint) from None
 
 
-async def _answer(address: str | None) -> int | None:
-    """The fingerprint of a board that may still be restarting; None if its port opens but stays silent."""
+async def _interrupt(port: Port) -> None:
+    for _ in range(3):  # mpremote sends only one Ctrl-C, and one that lands in a timer's callback is lost
+        port.write(b"\x03")
+        await asyncio.sleep(0.05)
+
+
+async def _once_back(address: str | None, work: Callable[[Port], Awaitable[T]]) -> T:
     while True:
         with contextlib.suppress(JobError):
             async with open_port(address, BAUD) as port:
-                return await _fingerprint(port)
+                return await work(port)
         await asyncio.sleep(0.1)
 
 

@@ -181,9 +181,7 @@ class MotionTrial:
     async def _rest(self) -> tuple[float, float]:
         """The range ahead once the robot has stopped, and what the encoders counted as it did."""
         coasting = await self._move(self._base, STILL, SETTLING)
-        trace = await listen(self._base, 9)
-        heard = [distance for distance in trace.ranges(self._front) if math.isfinite(distance)]
-        return float(np.median(heard)) if len(heard) > 2 else math.inf, coasting.counted
+        return (await listen(self._base, 9)).typical(self._front), coasting.counted
 
     def _near_wall(self, trace: Trace) -> bool:
         heard = [echo for echo in trace.echoes if echo.sonar == self._front and echo.distance < math.inf]

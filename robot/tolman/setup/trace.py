@@ -32,10 +32,12 @@ class Trace:
         return [echo.distance for echo in self.echoes if echo.sonar == sonar]
 
     def typical(self, sonar: int) -> float:
-        """The median range; nan for a sonar that mostly failed or said nothing."""
+        """The median of the echoes heard; inf with under two, and nan for a sonar that mostly failed."""
         ranges = self.ranges(sonar)
-        working = [distance for distance in ranges if not math.isnan(distance)]
-        return statistics.median_low(working) if len(working) > len(ranges) / 2 else math.nan
+        if sum(map(math.isnan, ranges)) >= len(ranges) / 2:
+            return math.nan
+        heard = [distance for distance in ranges if distance < math.inf]
+        return statistics.median_high(heard) if len(heard) > 1 else math.inf
 
 
 async def hold(

@@ -42,8 +42,6 @@ def find_micropython() -> str:
 class Pico:
     """Pass it to `serve_twins` as `board`. A body with no pins is wired like the reference build."""
 
-    period = 0.005
-
     def __init__(
         self,
         body: SimulatedBody,
@@ -51,9 +49,11 @@ class Pico:
         panel: Panel,
         *,
         flashed: bool = True,
+        period: float = 0.005,
         micropython: str | None = None,
     ) -> None:
-        robot = body.robot
+        """A longer `period` costs less, and the firmware takes it for oversleeping."""
+        self.period, robot = period, body.robot
         if robot.board.pins is None:
             pins = replace(
                 reference_pins(robot.sonar.bearings_deg), battery=BATTERY_PIN if robot.battery else None
@@ -177,7 +177,8 @@ class Pico:
             self.now + SLACK_US >= self._wake,
         )
         self._ran, self._exception = self.now, None
-        os.write(self._orders, json.dumps(order).encode() + b"\n")
+        with contextlib.suppress(BrokenPipeError):  # it has died, as `_hear` will find
+            os.write(self._orders, json.dumps(order).encode() + b"\n")
         self._hear()
 
     def _hear(self) -> None:
@@ -186,7 +187,7 @@ class Pico:
             if not select.select([self._reports], [], [], HUNG_SECONDS)[0]:
                 raise JobError("the firmware has hung: its loop no longer sleeps")
             if not (more := os.read(self._reports, CHUNK)):
-                self.restart()  # the interpreter has left its REPL, which on a Pico is a soft reset
+                self.restart()  # it has died, or left its REPL, which on a Pico is a soft reset
                 return
             report += more
         for line in report.splitlines():

@@ -151,3 +151,22 @@ async def test_two_robots_share_a_world_and_a_holonomic_one_slides(tmp_path):
         assert watching.sense(now()).sonar[0] == pytest.approx(0.7, abs=0.02)
         await asyncio.sleep(0.5)
         assert slider.velocity == STILL
+
+
+@skipping_time
+async def test_frames_held_up_on_the_way_show_their_age_and_start_nothing(tmp_path):
+    async with connected(tmp_path) as stand:
+        await asyncio.sleep(0.2)
+        line, backlog = stand.twins.board, []
+        write, line.write = line.write, backlog.append
+        await asyncio.sleep(0.4)
+        write(b"".join(backlog[:8]))
+        await asyncio.sleep(0.01)
+        assert min(stand.sense().ages) > 0.3
+
+        line.write, read, line.read = write, line.read, lambda: b""
+        await stand.hold(Twist(0.3), 0.3)
+        await asyncio.sleep(0.6)
+        line.read = read
+        await asyncio.sleep(0.5)
+        assert stand.body.distance == 0

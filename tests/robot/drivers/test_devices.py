@@ -14,7 +14,7 @@ from tolman.signals import Twist
 
 FORMAT_1 = """{"format": 1, "motion": {"left": {"gain": 1.25, "dead_band": 0.07}, "right": {"gain": 1.0,
 "dead_band": 0.12}, "track": 0.28, "min_speed": 0.08, "max_speed": 0.25, "braking": 0.8,
-"odometry_speed": 1.0, "odometry_turn": 1.0},
+"odometry_speed": 1.0, "odometry_turn": 1.0}, "wheels": {"track": 0.26, "top_speed": 0.6},
 "colours": [{"label": "vest", "width": 0.3, "height": null, "signature": 1,
 "hue_deg": null, "min_saturation": 0.45}], "white_balance": null}"""
 
@@ -65,6 +65,12 @@ def test_the_first_format_of_calibration_loads_and_only_tightens_the_limits(tmp_
     assert [colour.label for colour in robot.camera.colours] == ["vest"]
     slow = replace(robot, body=replace(robot.body, max_speed=0.2))
     assert as_measured(slow, tmp_path).body.max_speed == 0.2
+
+
+def test_a_calibration_of_other_wheels_is_never_applied(tmp_path):
+    (tmp_path / FILE_NAME).write_text(FORMAT_1)
+    with pytest.raises(InputError, match="run `tolman calibrate`"):
+        open_devices(reference_robot(encoders=(14, 15)), tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from tests.support import picamera
 from tests.support.boards import (
     ROOM,
     on_the_stand,
-    real_firmware,
+    quick_firmware,
     reference_robot,
     skipping_time,
     time_until,
@@ -51,7 +51,7 @@ async def motion_from(stand, twist):
 @skipping_time
 async def test_unequal_motors_are_measured_and_then_do_as_they_are_told(tmp_path):
     async with on_the_stand(
-        tmp_path, board=real_firmware(), hardware=replace(IDEAL, range_noise=0.01)
+        tmp_path, board=quick_firmware(), hardware=replace(IDEAL, range_noise=0.01)
     ) as stand:
         stand.circuit.motors = (Motor(1.1, 0.12), Motor(0.85, 0.2))
         motion = await calibrate(stand)
@@ -108,7 +108,7 @@ async def test_a_holonomic_base_with_encoders_is_calibrated_too(tmp_path):
 )
 @skipping_time
 async def test_trouble_stops_the_robot_and_saves_nothing(tmp_path, spoil, complaint):
-    async with on_the_stand(tmp_path, board=real_firmware(), hardware=CHEAP) as stand:
+    async with on_the_stand(tmp_path, board=quick_firmware(), hardware=CHEAP) as stand:
         spoil(stand)
         with pytest.raises(JobError, match=complaint):
             await calibrate(stand)

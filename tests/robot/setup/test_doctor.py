@@ -3,7 +3,7 @@ import asyncio
 import pytest
 from msgspec.structs import replace
 
-from tests.support.boards import on_the_stand, plugged_in, real_firmware, reference_robot, skipping_time
+from tests.support.boards import on_the_stand, plugged_in, quick_firmware, reference_robot, skipping_time
 from tests.support.owner import SimulatedOwner
 from tolman.config.broker import Broker
 from tolman.setup.doctor import BOARD_PARTS, examine
@@ -21,7 +21,7 @@ async def problems(stand, parts=(*BOARD_PARTS, "camera"), *, robot=None, quick=F
 
 def pico(folder, **options):
     return on_the_stand(
-        folder, reference_robot(encoders=(14, 15)), board=real_firmware(**options), hardware=CHEAP
+        folder, reference_robot(encoders=(14, 15)), board=quick_firmware(**options), hardware=CHEAP
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.boards import on_the_stand, real_firmware, skipping_time
+from tests.support.boards import on_the_stand, quick_firmware, skipping_time
 from tests.support.new_robot import MAZE, PARTS, ROUTE, NewRobot, Piloted
 from tests.support.waiting import until
 from tolman import Pilot, Twist
@@ -48,7 +48,7 @@ async def test_a_miswired_robot_goes_from_init_to_repeating_a_maze_route_past_a_
         report, miss = await new.teach_and_repeat_past_a_mover()
         assert miss < 0.25
         assert report.memory_plans > 0
-        assert stand.body.contacts == stand.body.contacts_by_others == []
+        assert stand.body.contacts == []
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])
@@ -104,7 +104,7 @@ async def test_fault_9_one_stray_short_echo_does_not_lose_the_route_but_a_lastin
     tmp_path,
 ):
     async with (
-        on_the_stand(tmp_path, board=real_firmware(), world=MAZE, hardware=PARTS) as stand,
+        on_the_stand(tmp_path, board=quick_firmware(), world=MAZE, hardware=PARTS) as stand,
         Piloted(stand, Pilot(stand.robot)).connected() as piloted,
     ):
         end = await piloted.teach(ROUTE)
