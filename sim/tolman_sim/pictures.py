@@ -1,7 +1,6 @@
 """Drawings of worlds and of what drove through them."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,7 +10,6 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Polygon
 
 from tolman.arrays import Floats
-from tolman.errors import InputError
 from tolman.status import Point
 from tolman_sim.world import World
 
@@ -68,10 +66,3 @@ def draw_drives(
     axes.set_title(title, fontsize=10, wrap=True, parse_math=False)
     figure.legend(loc="outside lower center", ncols=4, frameon=False)
     return figure
-
-
-def save(figure: Figure, path: Path) -> None:
-    try:
-        figure.savefig(path, dpi=110)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot write {path}: {error}") from None

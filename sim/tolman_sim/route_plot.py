@@ -11,7 +11,8 @@ from tolman.episodic.route import Route
 from tolman.errors import InputError
 from tolman.store.database import existing
 from tolman.store.edits import reading
-from tolman_sim.pictures import DRIVEN, name_places, save
+from tolman_host.figures import save
+from tolman_sim.pictures import DRIVEN, name_places
 
 MAX_PANELS = 36
 

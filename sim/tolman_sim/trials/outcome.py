@@ -55,7 +55,8 @@ def judge(drive: Drive, goal: Point, lesson: Lesson) -> Outcome:
 
 
 def draw(title: str, lesson: Lesson, drive: Drive, path: Path) -> None:
-    from tolman_sim.pictures import draw_drives, save
+    from tolman_host.figures import save
+    from tolman_sim.pictures import draw_drives
 
     world, before = drive.simulation.world, lesson.course.world
     figure = draw_drives(

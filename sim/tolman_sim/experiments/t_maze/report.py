@@ -10,10 +10,10 @@ from tolman.arrays import Floats
 from tolman.cli.progress import with_progress
 from tolman.errors import InputError
 from tolman.store.files import write_atomically
+from tolman_host.figures import save
 from tolman_sim.experiments.t_maze import plots
 from tolman_sim.experiments.t_maze.corridor import CHOOSERS, EVENT_COUNTS, localizing_errors
 from tolman_sim.experiments.t_maze.methods import DEFAULT, METHODS, PRINTED, Run
-from tolman_sim.pictures import save
 
 
 def run_experiment(seeds: range, folder: Path) -> None:
