@@ -24,8 +24,8 @@ NO_RISK = 0.1
 SAFE_RISK = 3.0
 LOYALTY = 0.05  # what another path must gain over the one being driven, or the host's
 NO_WAY = 8.0  # the price of a sidestep that leads nowhere
-MOST_IMPATIENCE = 20.0  # which grows by the time spent with no safe way, against paths that touch nothing
-POOR_DELAY = 8.0
+MOST_IMPATIENCE = 20.0  # time with no safe way adds to that price, so that a tight path wins in the end
+POOR_DELAY = 8.0  # over the straight run
 
 MOST_MOVERS = 32  # that alternatives are checked against; the chosen path is checked against all
 MOST_WALLS = 48
@@ -138,9 +138,8 @@ class Anticipator:
         first_recalled = paths.times.shape[1] - len(cases)
         choice = self._best(scene, motion, paths, favoured=len(offers) + len(kept))
         if not choice.safe and choice.column >= first_recalled:  # a near miss may need only a nudge
-            choice = self._best(scene, motion, adjustments(choice.waypoints, scene))._replace(
-                index=choice.column
-            )
+            nudged = adjustments(choice.waypoints, scene)
+            choice = self._best(scene, motion, nudged)._replace(column=choice.column)
         if scene is not whole:
             choice = self._best(whole, motion, choice.waypoints)._replace(column=choice.column)
         self.safe = choice.safe
