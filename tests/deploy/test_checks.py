@@ -1,15 +1,12 @@
 """What is refused, and said, before anything on the robot changes."""
 
-import asyncio
-import os
-import subprocess
-
 import pytest
 from msgspec.structs import replace
 
 from tests.support.lab import BOOKWORM, PLAIN_ROBOT, Laptop, booted_pi
 from tolman.cli.main import main
 from tolman.link.pairing import PAIRING_FILE
+from tolman.store.database import DATABASE
 from tolman_deploy.target import layout
 
 WITH_CAMERA = {"numpy": "python3-numpy", "picamera2": "python3-picamera2"}
@@ -61,8 +58,8 @@ def test_bad_input_never_reaches_ssh(arguments, monkeypatch, capsys):
     assert capsys.readouterr().err.count("\n") == 1
 
 
-def test_the_installer_puts_the_pairing_where_the_runtime_looks():
-    assert layout.PAIRING == layout.DATA / PAIRING_FILE
+def test_the_installer_and_the_runtime_agree_on_file_names():
+    assert (layout.PAIRING.name, layout.DATABASE.name) == (PAIRING_FILE, DATABASE)
 
 
 async def test_the_wrong_robot_and_a_switched_off_one_get_one_line(pi, tmp_path):
@@ -80,17 +77,10 @@ async def test_sudo_may_ask_for_its_password_at_a_terminal(pi, tmp_path):
     pi.write("etc/sudoers.d/pi", "pi ALL=(ALL) ALL\n")
     assert "run this from a terminal" in await laptop.tolman("uninstall", pi.login, status=1)
 
-    keyboard, terminal = os.openpty()
-    with open(keyboard, "r+b", buffering=0) as screen, open(terminal, "rb"):
-        process = await laptop.start(
-            "uninstall", pi.login, stdin=terminal, stdout=terminal, stderr=subprocess.PIPE
-        )
-        for prompt, answer in ((b"password for pi:", b"raspberry\r"), (b"Removed Tolman", b"")):
-            shown = b""
-            while prompt not in shown:
-                shown += await asyncio.to_thread(screen.read, 1000)
-            screen.write(answer)
-        assert await process.wait() == 0
+    async with laptop.at_terminal("uninstall", pi.login) as terminal:
+        await terminal.shows("password for pi:")
+        terminal.type("raspberry\r")
+        await terminal.shows("Removed Tolman")
 
 
 async def test_picamera2_comes_from_apt_and_a_broken_one_names_the_remedy(pi, tmp_path):

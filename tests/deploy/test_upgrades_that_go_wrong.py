@@ -10,9 +10,15 @@ from tolman.drivers.calibration import FILE_NAME, Calibration, save_calibration
 DESTROYS_THE_DATA_AND_DIES = """
 import os, threading
 def serve(robot, data, _serve=serve):
-    threading.Timer(1, lambda: ([path.write_bytes(b"junk") for path in data.glob("*.[dj]*")], os._exit(1))).start()
+    def wreck():
+        for name in ("tolman.db", "tolman.db-wal", "calibration.json"):
+            (data / name).write_bytes(b"junk")
+        os._exit(1)
+    threading.Timer(1, wreck).start()
     return _serve(robot, data)
 """
+ON_TRIAL = "checking its health"
+CTRL_C = "\x03"
 MAIN_PID = "systemctl show -P MainPID tolman"
 
 
@@ -84,18 +90,27 @@ async def test_an_interrupted_upgrade_leaves_the_old_release_working(tmp_path):
         lab.edit("errors.py", "# the second version")
         await lab.tolman("deploy", lab.pi.login)
         before = lab.release, before[1]
-        rollback = "checking its health", "rollback", lab.pi.login  # the same switch, with nothing to install
+        rollback = "rollback", lab.pi.login  # the same switch as an upgrade's, with nothing to install
 
-        async with lab.paused_at(*rollback):
+        async with lab.at_terminal(*rollback) as terminal:
+            await terminal.shows(ON_TRIAL)
             assert lab.release != before[0]  # and now the laptop dies
         await assert_as_it_was(lab, before)
 
-        async with lab.paused_at(*rollback):
-            await lab.shell("sudo kill -KILL $(pgrep -f '^/usr/bin/python3 .*installer.pyz rollback')")
+        async with lab.at_terminal(*rollback) as terminal:
+            await terminal.shows(ON_TRIAL)
+            terminal.type(CTRL_C)
+            await terminal.shows("is running again")
         await assert_as_it_was(lab, before)
 
-        async with lab.paused_at(*rollback):
+        async with lab.at_terminal(*rollback) as terminal:
+            await terminal.shows(ON_TRIAL)
             lab.pi.cut_power()
         assert lab.release != before[0]
         await asyncio.to_thread(lab.pi.boot)
+        await assert_as_it_was(lab, before)
+
+        async with lab.at_terminal("calibrate", "--on", lab.pi.login) as terminal:
+            await terminal.shows("[yes/no]")
+            assert await lab.shell("systemctl is-active tolman", check=False) == "inactive"
         await assert_as_it_was(lab, before)

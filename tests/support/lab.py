@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -15,6 +16,7 @@ import tolman
 from tests.support.programs import BUILD, need
 from tests.support.runtime import AHEAD, DESK, ROBOT_TOML, ROOM
 from tests.support.scratch_pi import ScratchPi, need_scratch_pi
+from tests.support.waiting import until
 from tolman import Twist, load_robot
 from tolman.client import connect
 from tolman.link.pairing import Address
@@ -55,37 +57,60 @@ class Laptop:
         with (self.folder / "source/tolman" / module).open("a") as source:
             source.write(f"\n{addition}\n")
 
-    async def start(self, *arguments, **options):
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        return await asyncio.create_subprocess_exec(
+    @contextlib.asynccontextmanager
+    async def started(self, *arguments, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE):
+        """Whatever is left of the command at the end is killed, as when a laptop dies."""
+        process = await asyncio.create_subprocess_exec(
             *[sys.executable, "-m", "tolman", *arguments],
+            stdin=stdin,
+            stdout=stdout,
+            stderr=subprocess.STDOUT,
             cwd=self.folder,
             env=self.environment,
             start_new_session=True,
-            **(streams | options),
         )
-
-    async def tolman(self, *arguments, status=0):
-        process = await self.start(*arguments)
-        printed = (await process.communicate())[0].decode()
-        print("$ tolman", *arguments, f"\n{printed}")
-        assert process.returncode == status and "Traceback" not in printed
-        return printed
-
-    @contextlib.asynccontextmanager
-    async def paused_at(self, words, *arguments):
-        """Runs a command until it has printed these words. Whatever is left of it is then killed."""
-        process, printed = await self.start(*arguments), ""
         try:
-            while words not in printed:
-                line = await process.stdout.readline()
-                assert line, printed
-                printed += line.decode()
             yield process
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             await process.wait()
+
+    async def tolman(self, *arguments, status=0):
+        async with self.started(*arguments) as process:
+            printed = (await process.communicate())[0].decode()
+        print("$ tolman", *arguments, f"\n{printed}")
+        assert process.returncode == status and "Traceback" not in printed
+        return printed
+
+    @contextlib.asynccontextmanager
+    async def at_terminal(self, *arguments):
+        ours, theirs = os.openpty()
+        try:
+            async with self.started(*arguments, stdin=theirs, stdout=theirs):
+                yield Terminal(ours)
+        finally:
+            os.close(ours)
+            os.close(theirs)
+
+
+class Terminal:
+    def __init__(self, pty):
+        self._pty, self._screen = pty, b""
+
+    async def shows(self, words):
+        def found():
+            while select.select([self._pty], [], [], 0)[0]:
+                self._screen += os.read(self._pty, 4096)
+            return words.encode() in self._screen
+
+        try:
+            await until(found, 90)
+        finally:
+            print(self._screen.decode())
+
+    def type(self, keys):
+        os.write(self._pty, keys.encode())
 
 
 class Lab(Laptop):

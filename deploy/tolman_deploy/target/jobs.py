@@ -28,7 +28,7 @@ def deploy(upload: Path) -> int:
         if old is None:
             switch.start_first(new)
         elif new == old and before.board_up and not paired_anew:
-            say(f"Release {old.name} is already running: {before.status}")
+            say(f"Release {old.name} is already running: {before.doing}")
         else:
             switch.switch(old, new)
     finally:
@@ -83,7 +83,7 @@ def _instead_of_service(arguments: Sequence[object], lock: int) -> int:
     """The command holds the lock too, so the service cannot return while it may still be driving."""
     current = _current()
     with switch.service_stopped(current):
-        line = [current.program, *map(str, arguments)]
+        line = [str(word) for word in (current.program, *arguments)]
         with subprocess.Popen(line, pass_fds=[lock], **release.as_service_user()) as command:
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the command's to deal with
             return command.wait()

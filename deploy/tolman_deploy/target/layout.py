@@ -15,6 +15,7 @@ WAY_BACK = HOME / "way-back.json"  # exists only while the service is being work
 LOCK = Path("/run/tolman-installer.lock")
 
 DATA = Path("/var/lib/tolman")
+DATABASE = DATA / "tolman.db"
 BACKUPS = DATA / "backups"
 PAIRING = DATA / "pairing.toml"
 

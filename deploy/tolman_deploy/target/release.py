@@ -23,7 +23,7 @@ from tolman_deploy.target.programs import last_line
 
 CHECKSUMS = "checksums.json"
 COMMAND_TIMEOUT = 180
-NEVER_IMPORTED = re.compile(r"/pygments/(lexers|formatters|styles)/")  # half of all there is to compile
+ONLY_FOR_HELP = re.compile(r"/(pygments|rich_rst|markdown_it|docutils)/")  # half of all there is to compile
 
 LAUNCHER = "#!{python} -I\nfrom tolman.cli.main import main\n\nraise SystemExit(main())\n"
 SELF_TEST = "import sys, tolman.runtime.service; tolman.load_robot(sys.argv[1])"
@@ -99,7 +99,7 @@ def install(upload: Path, plan: Plan) -> Release:
     for wheel in (upload / layout.WHEELS).iterdir():
         with zipfile.ZipFile(wheel) as contents:
             contents.extractall(packages)
-    compileall.compile_dir(packages, quiet=2, rx=NEVER_IMPORTED)
+    compileall.compile_dir(packages, quiet=2, rx=ONLY_FOR_HELP)
     release.program.write_text(LAUNCHER.format(python=release.python))
     release.program.chmod(0o755)
     for name in (layout.ROBOT, layout.PLAN, layout.SERVICE):

@@ -23,6 +23,10 @@ class State:
     def board_up(self) -> bool:
         return self.running and "; board up;" in self.status
 
+    @property
+    def doing(self) -> str:
+        return self.status.split("; ", 2)[-1]
+
 
 def state() -> State:
     lines = run("systemctl", "show", SERVICE).splitlines()
@@ -40,8 +44,7 @@ def state() -> State:
 def require_parked() -> State:
     now = state()
     if now.running and not now.status.startswith("parked;"):
-        doing = now.status.split("; ", 2)[-1]
-        raise JobError(f"the robot is not parked ({doing}). Let it finish, or `tolman stop` it")
+        raise JobError(f"the robot is not parked ({now.doing}). Let it finish, or `tolman stop` it")
     return now
 
 
@@ -55,7 +58,7 @@ def start() -> None:
     try:
         run("systemctl", "start", SERVICE)
     except JobError:
-        raise JobError(f"the service did not start: {_last_words()}") from None
+        raise JobError(f"the service did not start. {_last_words()}") from None
 
 
 def await_health(*, board: bool) -> None:
@@ -65,7 +68,7 @@ def await_health(*, board: bool) -> None:
     while True:
         now = state()
         if not now.running or now.invocation != first.invocation:
-            raise JobError(f"the service died soon after starting: {_last_words()}")
+            raise JobError(f"the service died soon after starting. {_last_words()}")
         steady = now.steady_for >= STEADY_FOR
         if steady and (now.board_up or not board):
             return
@@ -76,4 +79,5 @@ def await_health(*, board: bool) -> None:
 
 def _last_words() -> str:
     run("journalctl", "--sync")
-    return last_line(run("journalctl", "--identifier=tolman", "--boot", "--lines=1", "--output=cat"))
+    line = last_line(run("journalctl", "--identifier=tolman", "--boot", "--lines=1", "--output=cat"))
+    return f"`tolman logs` has more; its last words were: {line}"

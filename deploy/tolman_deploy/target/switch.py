@@ -43,7 +43,7 @@ def switch(old: Release, new: Release) -> None:
     intact = old.damaged_file() is None
     previous = old if intact and old != new else Release.behind(layout.PREVIOUS)
     with service_stopped(old) as way_back:
-        backup = _back_up(old if intact else new)
+        backup = _back_up([old, new] if intact else [new]) if layout.DATABASE.exists() else None
         replace(way_back, reflash=True, backup=backup).save()
         say(f"Switching to release {new.name}")
         _select(new, previous)
@@ -86,15 +86,22 @@ def recover() -> None:
     if way_back.restart:
         with _despite_failure(f"Release {release.name} does not run either"):
             service.start()
-            tell(f"Release {release.name} is running again")
+            tell(f"Release {release.name} is running again: {service.state().doing}")
     _forget_way_back()
 
 
-def _back_up(release: Release) -> str:
-    serials = sorted(int(path.stem.split("-")[1]) for path in layout.BACKUPS.glob("switch-*.zip"))
+def _back_up(releases: list[Release]) -> str:
+    """With the first release that can, so that a broken one does not stand in the way of its replacement."""
+    suffixes = (path.stem.removeprefix("switch-") for path in layout.BACKUPS.glob("switch-*.zip"))
+    serials = sorted(map(int, filter(str.isdecimal, suffixes)))
     archive = layout.BACKUPS / f"switch-{max(serials, default=0) + 1}.zip"
     say(f"Backing up to {archive}")
-    release.tolman("backup", archive, "--data", layout.DATA)
+    for release in releases:
+        with _despite_failure(f"Release {release.name} could not"):
+            release.tolman("backup", archive, "--data", layout.DATA)
+            break
+    if not archive.exists():
+        raise JobError("the robot's data could not be backed up, so nothing was switched")
     with system.acting_as_service():
         for serial in serials[: 1 - KEPT_BACKUPS]:
             (layout.BACKUPS / f"switch-{serial}.zip").unlink()
@@ -116,11 +123,14 @@ def _bring_up(release: Release, board_was_up: bool) -> None:
     say("Starting it and checking its health")
     service.start()
     service.await_health(board=board_was_up)
-    say(f"Release {release.name} is running: {service.state().status}")
+    now = service.state()
+    say(f"Release {release.name} is running: {now.doing}")
+    if not now.board_up:
+        say("Its board does not answer. `tolman doctor --on USER@HOST` says why")
 
 
 def _flash(release: Release) -> bool:
-    with _despite_failure("The board keeps the firmware that it has"):
+    with _despite_failure("The board may not have the right firmware"):
         release.tolman("flash", release.robot_file, "--data", layout.DATA)
         return True
     return False

@@ -108,7 +108,8 @@ def _add_user() -> None:
         run("useradd", *account, f"--home-dir={layout.DATA}", f"--groups={','.join(groups)}", layout.USER)
         say(f"Added the user {layout.USER}")
     layout.DATA.mkdir(0o711, exist_ok=True)
-    run("chown", "--recursive", f"{layout.USER}:", layout.DATA)  # a plain `sudo tolman` leaves root's files
+    strays = ["-ignore_readdir_race", "-not", "-user", layout.USER]  # as a plain `sudo tolman` leaves
+    run("find", f"{layout.DATA}/", *strays, "-exec", "chown", "-h", f"{layout.USER}:", "{}", "+")
 
 
 def _user_exists() -> bool:

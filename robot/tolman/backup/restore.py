@@ -11,8 +11,9 @@ from tolman.backup.archive import Contents, read_archive
 from tolman.backup.create import make_folder, read_contents
 from tolman.config.robot import Robot
 from tolman.drivers.calibration import FILE_NAME, save_calibration
+from tolman.episodic.drive import Ring
+from tolman.episodic.library import check_ring
 from tolman.errors import InputError, JobError
-from tolman.pilot import Pilot
 from tolman.store.database import DATABASE, Storable, Store
 from tolman.store.files import sync_folder, write_atomically
 from tolman.store.lock import exclusive
@@ -34,7 +35,8 @@ def restore(
     """With `robot`, routes that it could not use are refused. A latched emergency stop stays latched."""
     wanted = read_archive(archive)
     if robot is not None:
-        Pilot(robot, wanted.routes, wanted.memory)
+        for route in wanted.routes:
+            check_ring(route, Ring.of(robot))
     with exclusive(data):
         try:
             saved = _replace_store(data, wanted)

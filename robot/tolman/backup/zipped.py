@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 
 def zip_of(members: Mapping[str, bytes]) -> bytes:
-    """A zip file with no dates in it, so that the same members always give the same bytes."""
+    """With no dates, so that the same members give the same bytes. Routes are compressed already."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name in sorted(members):
-            archive.writestr(zipfile.ZipInfo(name), members[name], zipfile.ZIP_DEFLATED, compresslevel=1)
+            archive.writestr(zipfile.ZipInfo(name), members[name])
     return packed.getvalue()

@@ -29,7 +29,7 @@ def bench(robot: Path | None = None, /, *, data: Path | None = None, json: Flag 
     routes, memory = [], None
     if data:
         with Store(existing(data)) as store:
-            routes, memory = store.routes(), store.memory()
+            routes, memory = store.light_routes(), store.memory()
     found = measure(description, routes, Memory.starter() if memory is None else memory)
     print(msgspec.json.encode(found).decode() if json else _table(found))
     return 0 if found.keeps_up else 1
