@@ -46,6 +46,7 @@ def pair(name: str, role: Role = "robot", host: str | None = None) -> Pairing:
         pairing = Pairing(
             url=address.url,
             other_hosts=tuple(other.host for other in others),
+            robot=name if role == "robot" else "",
             username=member.username,
             password=member.password,
             certificate=certificate,

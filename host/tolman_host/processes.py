@@ -24,10 +24,9 @@ async def child_process(*command: str | os.PathLike[str], **options: Any) -> Asy
         *_GUARD, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, process_group=0
     )
     child = None
+    options.setdefault("stdin", DEVNULL)
     try:
-        child = await asyncio.create_subprocess_exec(
-            *command, process_group=guard.pid, **{"stdin": DEVNULL} | options
-        )
+        child = await asyncio.create_subprocess_exec(*command, process_group=guard.pid, **options)
         yield child
     finally:
         try:

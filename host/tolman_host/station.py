@@ -2,12 +2,11 @@
 
 import asyncio
 import contextlib
-from collections.abc import Iterator
 
 from tolman.config.broker import Broker
 from tolman.errors import JobError
 from tolman.link.connection import Connection
-from tolman.link.pairing import Address, pairing_of, running_host_file
+from tolman.link.pairing import Address, leading_commands_to
 from tolman.store.lock import FolderInUse, exclusive
 from tolman_host import identity
 from tolman_host.brokers import LOOPBACK
@@ -39,7 +38,7 @@ async def run_host(where: Address | Broker, dashboard_port: int, solvers: int) -
         link = await parts.enter_async_context(
             dashboard(broker, listen=listen, port=dashboard_port, token=token, tls=tls)
         )
-        parts.enter_context(_leading_commands_to(broker))
+        parts.enter_context(leading_commands_to(broker))
         _say("Broker", where.url + note)
         _say("Dashboard", link)
         await _plan(broker, solvers)
@@ -64,15 +63,6 @@ async def _plan(broker: Broker, solvers: int) -> None:
     async with planner_service(broker, solvers):
         _say("Planner", "ready. Ctrl-C stops.")
         await asyncio.Future()
-
-
-@contextlib.contextmanager
-def _leading_commands_to(broker: Broker) -> Iterator[None]:
-    pairing_of(broker).save(running_host_file())
-    try:
-        yield
-    finally:
-        running_host_file().unlink(missing_ok=True)
 
 
 def _say(part: str, text: str) -> None:

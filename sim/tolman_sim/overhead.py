@@ -7,9 +7,11 @@ mottled and unevenly lit, and the exposure wanders. The lens does not distort, a
 import colorsys
 import math
 from collections.abc import Mapping, Sequence
+from typing import Final
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from tolman.arrays import Floats
 from tolman.geometry import Pose
@@ -17,16 +19,16 @@ from tolman_host.overhead.calibration import Calibration, MarkedRobot, Target
 from tolman_host.overhead.colours import HUES
 from tolman_host.overhead.frames import Picture
 from tolman_host.overhead.survey import find_corners
+from tolman_host.overhead.tracker import RIM
 from tolman_sim.simulation import Disc, Simulation
 
-CORNER_COLOUR = "magenta"
+CORNER_COLOUR: Final = "magenta"
 SURROUND = 1.55  # the picture's height, over the arena's longer side
 NOISE = 3.0  # of 255
 SHADOW = 0.72  # of the floor's brightness
 SUN = np.array([0.25, -0.15])  # a shadow's offset for each metre of height
 DRAB = ((60, 60, 60), (235, 235, 235), (70, 85, 110), (110, 80, 70))  # for whatever has no colour label
 SUBPIXEL = 4  # bits
-RING = np.column_stack([np.cos(turn := np.linspace(0, math.tau, 32, endpoint=False)), np.sin(turn)])
 
 Paint = Sequence[float]
 
@@ -52,24 +54,19 @@ class OverheadCamera:
         self._floor = self._lay_floor()
         self._grain = random.normal(128, NOISE, (pixels[1] + 64, pixels[0], 3)).astype(np.uint8)
 
-    def calibrate(self, targets: Mapping[str, str], latency: float = 0.0) -> tuple[Calibration, Picture]:
+    def calibrate(self, targets: Mapping[str, str]) -> tuple[Calibration, Picture]:
         """As a user would: the corners are found in the picture. `targets` maps names to colours."""
         empty = self.picture(empty=True)
-        first, second, third, fourth = find_corners(empty, "magenta")
-        robots = [
-            MarkedRobot(
-                body.robot.name,
-                *map(HUES.__getitem__, self._markers[body.robot.name]),
-                body.radius,
-                _height(body),
-            )
-            for body in self._simulation.bodies
-        ]
+        first, second, third, fourth = find_corners(empty, CORNER_COLOUR)
+        robots = []
+        for body in self._simulation.bodies:
+            front, back = self._markers[body.robot.name]
+            robots.append(MarkedRobot(body.robot.name, HUES[front], HUES[back], body.radius, _height(body)))
         calibration = Calibration(
             size=self._size,
             corners=(first, second, third, fourth),
             camera_height=self.height,
-            latency=latency,
+            latency=0.0,
             robots=tuple(robots),
             targets=tuple(Target(name, HUES[colour]) for name, colour in targets.items()),
         )
@@ -88,7 +85,7 @@ class OverheadCamera:
                 self._fill(canvas, self._cylinder(body), DRAB[0])
                 for side, colour in zip((1, -1), self._markers.get(body.robot.name, ()), strict=False):
                     centre = body.pose.then(Pose(side * body.radius / 2))[:2]
-                    spot = self._project(RING * 0.42 * body.radius + centre, _height(body))
+                    spot = self._project(RIM * 0.42 * body.radius + centre, _height(body))
                     self._fill(canvas, spot, self._tints[colour])
         exposure = 1 + 0.12 * math.sin(1.3 * simulation.t) + self._random.normal(0, 0.01)
         first = self._random.integers(64)
@@ -104,16 +101,16 @@ class OverheadCamera:
             ends = _fixed(self._project(np.array([(x0, y0), (x1, y1)])))
             cv2.polylines(floor, [ends], False, DRAB[0], 3, cv2.LINE_AA, SUBPIXEL)
         for x, y, radius in world.discs:
-            self._fill(floor, self._project(RING * radius + (x, y)), DRAB[2])
+            self._fill(floor, self._project(RIM * radius + (x, y)), DRAB[2])
         for corner in np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * self._size:
             self._fill(
-                floor, self._project(RING * 0.02 * max(self._size) + corner), self._tints[CORNER_COLOUR]
+                floor, self._project(RIM * 0.02 * max(self._size) + corner), self._tints[CORNER_COLOUR]
             )
         return floor
 
     def _shade(self, canvas: Picture, things: Sequence[Disc]) -> None:
         for thing in things:
-            rim = RING * thing.radius + (thing.x, thing.y)
+            rim = RIM * thing.radius + (thing.x, thing.y)
             shadow = self._project(np.vstack([rim, rim + SUN * _height(thing)]))
             (left, top), (right, bottom) = (
                 shadow.min(axis=0).clip(0).astype(int),
@@ -126,7 +123,7 @@ class OverheadCamera:
                 np.copyto(patch, shaded, where=mask[..., None] > 0)
 
     def _cylinder(self, thing: Disc) -> Floats:
-        rim = RING * thing.radius + (thing.x, thing.y)
+        rim = RIM * thing.radius + (thing.x, thing.y)
         return np.vstack([self._project(rim), self._project(rim, _height(thing))])
 
     def _project(self, points: Floats, height: float = 0.0) -> Floats:
@@ -142,8 +139,8 @@ def _height(thing: Disc) -> float:
     return thing.radius
 
 
-def _fixed(points: Floats) -> "np.typing.NDArray[np.int32]":
-    return np.rint(points * 2**SUBPIXEL).astype(np.int32)
+def _fixed(points: Floats) -> NDArray[np.int32]:
+    return np.asarray(np.rint(points * 2**SUBPIXEL), np.int32)
 
 
 def _paint(hue: float) -> Paint:

@@ -25,9 +25,9 @@ def test_three_robots_finish_their_errands_and_two_pass_head_on():
     assert 0 < eastward[passing, 0] < 3, "they did not meet in the corridor"
 
 
-@pytest.mark.parametrize(("seed", "moving_ball"), [(0, False), (1, False), (2, True)])
-def test_the_arena_is_crossed_on_the_overhead_cameras_pictures(seed, moving_ball):
-    outcome = cross_arena(seed, moving_ball=moving_ball)
+@pytest.mark.parametrize("seed", range(2))
+def test_the_arena_is_crossed_on_the_overhead_cameras_pictures(seed):
+    outcome = cross_arena(seed)
     assert outcome.crossed, outcome
 
 

@@ -76,6 +76,8 @@ async def test_a_paired_robot_is_served_and_no_process_outlives_the_host(ending,
         assert {"mosquitto", "sh"} < {each.name() for each in family}
         host.send_signal(ending)
         await until(lambda: all(map(gone, family)))
+        await host.wait()
+        assert operator_broker() == Broker()
 
 
 async def test_it_uses_an_existing_broker(mosquitto):

@@ -1,8 +1,11 @@
+import asyncio
 import json
 import math
 import re
 import shlex
 import shutil
+import sys
+import time
 from pathlib import Path
 
 import cv2
@@ -14,10 +17,14 @@ from msgspec.structs import replace
 
 from tolman.cli.main import main
 from tolman.geometry import Pose
+from tolman.link.connection import Connection
+from tolman.link.messages import Report
+from tolman.link.topics import STATUS, TRACKS
 from tolman.signals import Twist
 from tolman_host.overhead.calibration import load_calibration
 from tolman_host.overhead.discs import DiscTracker
 from tolman_host.overhead.tracker import RIM, OverheadTracker
+from tolman_host.processes import child_process
 from tolman_sim import IDEAL, ScriptedMover, Simulation, World
 from tolman_sim.overhead import OverheadCamera
 from tolman_sim.trials.arena import FRAME, ROBOT
@@ -128,6 +135,15 @@ def test_a_change_of_light_is_absorbed_and_darkness_is_reported():
     assert not view.poses and "no longer looks" in view.fault
 
 
+@pytest.mark.parametrize("shift", [(6, 0), (-10, 25)])
+def test_a_knocked_camera_is_noticed(shift):
+    studio = Studio()
+    studio.roll([(1.3, 1.3), (0, 1.3)], 0.6)
+    view = studio.watch(0.1, lambda picture: np.roll(picture, shift, axis=(0, 1)))
+    assert not view.poses and "has moved" in view.fault
+    assert studio.watch(0.1).poses
+
+
 @settings(max_examples=30, derandomize=True, deadline=None)
 @given(st.floats(-1.4, 1.4), st.floats(-1.4, 1.4), st.floats(0.03, 0.4), st.sampled_from([10, 30, 60]))
 def test_a_steady_disc_keeps_one_name_and_gets_its_velocity(vx, vy, radius, rate):
@@ -202,6 +218,20 @@ def test_bad_input_gets_one_line_and_writes_nothing(desk, arguments, cause, capf
     assert overhead(arguments) == 2
     (line,) = capfd.readouterr().err.splitlines()
     assert cause in line and not list(Path().glob("overhead*"))
+
+
+async def test_a_video_files_tracks_are_published_for_the_robot(desk, embedded):
+    assert await asyncio.to_thread(overhead, CALIBRATE) == 0
+    robot, heard = Connection(embedded, "puck"), []
+    robot.subscribe(TRACKS, lambda incoming: heard.append(incoming.read()), "puck")
+    command = (sys.executable, "-m", "tolman", "overhead", "track", "scene.mp4", "--broker", embedded.url)
+    async with robot, child_process(*command) as tracker:
+        while tracker.returncode is None:
+            robot.publish(STATUS, "puck", Report(boot="boot", t=time.monotonic()))
+            await asyncio.sleep(0.05)
+    assert tracker.returncode == 0 and heard[-1].boot == "boot" and heard[-1].tracks.age >= 0.08
+    ball = named(heard[-1].tracks.movers, "ball")
+    assert (ball.x, ball.y) == pytest.approx(START.step_to(Pose(1.0, 0.4))[:2], abs=0.05)
 
 
 def test_a_calibration_is_not_replaced_unasked_nor_used_with_another_camera(desk, capsys):

@@ -1,6 +1,7 @@
 import asyncio
 import contextlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -93,6 +94,11 @@ async def test_nobody_gets_in_without_a_pairing(lab, changes):
     async with lab.running():
         with pytest.raises(JobError, match="Not authorized"):
             await Connection(stranger).__aenter__()
+
+
+async def test_a_robot_with_anothers_pairing_is_told_so(lab):
+    with pytest.raises(JobError, match="is rover's, but this robot is named other"):
+        await Connection(lab.join("rover"), "other").__aenter__()
 
 
 async def test_there_is_no_way_in_without_tls(lab):
@@ -283,3 +289,14 @@ def test_which_broker_a_robot_or_command_uses(tmp_path, private_settings, monkey
         with pytest.raises(InputError) as refusal:
             operator_broker(wrong)
         assert "hunter2" not in str(refusal.value)
+
+
+def test_the_manuals_examples_work(tmp_path):
+    manual = (ROOT / "docs" / "host.md").read_text()
+    for command in re.findall(r"^tolman (pair .*)", manual, re.MULTILINE):
+        assert main(command.split()) == 0
+    assert [member.role for member in members()] == ["operator", "worker"]
+    (path := tmp_path / "own.toml").write_text(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
+    path.chmod(0o600)
+    endpoint = find_endpoint(operator_broker(str(path)))
+    assert endpoint.password == "correct horse" and endpoint.tls.check_hostname

@@ -1,5 +1,7 @@
 """Between pixels and metres, and what has changed since the floor was empty."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -12,6 +14,8 @@ CHANGE = 28  # of 255, in any channel
 SHADOW_DARKEST = 0.5  # of the floor's brightness
 SHADOW_TINT = 0.12
 ADAPT_EVERY, ADAPT_RATE = 10, 0.03  # frames; daylight drifts
+COARSE = 4  # pixels to one, for comparing whole pictures
+MAX_SHIFT, SURE_SHIFT = 4.0, 0.25  # pixels; and the share of the picture's detail that must agree on it
 SPECK = np.ones((3, 3), np.uint8)
 
 
@@ -23,6 +27,8 @@ class Floor:
         self._background = background
         self._mean = background.astype(np.float32)
         self._frames = 0
+        self._pattern = _pattern(background)
+        self._taper = cv2.createHanningWindow(self._pattern.shape[::-1], cv2.CV_32F)
         rows, columns = background.shape[:2]
         self._below_camera = self.metres(np.array([[columns / 2, rows / 2]]))[0]
         pixels = cv2.contourArea(np.array(calibration.corners, np.float32))
@@ -36,7 +42,7 @@ class Floor:
         seeming = _transform(pixels, self._to_metres)
         if not height:
             return seeming
-        return seeming - (seeming - self._below_camera) * (height / self._camera_height)
+        return np.asarray(seeming - (seeming - self._below_camera) * (height / self._camera_height), float)
 
     def pixels(self, metres: Floats, height: float = 0.0) -> Floats:
         seeming = metres + (metres - self._below_camera) * (height / (self._camera_height - height))
@@ -64,6 +70,11 @@ class Floor:
             self._background = np.asarray(cv2.convertScaleAbs(self._mean), np.uint8)
         return mask
 
+    def has_shifted(self, picture: Picture) -> bool:
+        """Whether the camera has been knocked. A floor without any pattern cannot tell."""
+        shift, agreement = cv2.phaseCorrelate(self._pattern * self._taper, _pattern(picture) * self._taper)
+        return agreement > SURE_SHIFT and COARSE * math.hypot(*shift) > MAX_SHIFT
+
     def share_of_arena(self, mask: Picture) -> float:
         return cv2.countNonZero(mask & self._arena) / self._arena_pixels
 
@@ -81,6 +92,12 @@ class Floor:
 
 def without_specks(mask: Picture) -> Picture:
     return np.asarray(cv2.morphologyEx(mask, cv2.MORPH_OPEN, SPECK), np.uint8)
+
+
+def _pattern(picture: Picture) -> Floats:
+    grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+    small = cv2.resize(grey, None, fx=1 / COARSE, fy=1 / COARSE, interpolation=cv2.INTER_AREA)
+    return np.asarray(small - small.mean(), np.float32)
 
 
 def _transform(points: Floats, matrix: Floats) -> Floats:

@@ -19,6 +19,9 @@ Picture: TypeAlias = NDArray[np.uint8]  # rows of blue, green, red, as OpenCV ha
 MAX_WIDTH = 640  # a larger picture is shrunk to this
 USUAL_RATE = 30.0
 
+# FFmpeg reads this once, when it is first used. Silence it: the messages below say what is wrong.
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+
 
 class Frame(NamedTuple):
     t: float  # time.monotonic() when it was read, or would have been with a file played at its own pace
@@ -28,12 +31,12 @@ class Frame(NamedTuple):
 @contextlib.contextmanager
 def open_frames(source: str) -> Iterator[Iterator[Frame]]:
     """`source` is a camera's number or device, or a video file. A file is read without pauses."""
-    if not source.isdecimal() and not Path(source).exists():
+    is_number = source.isdecimal() and len(source) < 3
+    if not is_number and not Path(source).exists():
         raise InputError(f"{source} is neither a camera's number, such as 0, nor a file that exists")
-    is_file = not source.isdecimal() and Path(source).is_file()
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # quiet: our own message says what is wrong
+    is_file = not is_number and Path(source).is_file()
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    capture = cv2.VideoCapture(int(source) if source.isdecimal() else str(Path(source).resolve()))
+    capture = cv2.VideoCapture(int(source) if is_number else str(Path(source).resolve()))
     try:
         if not capture.isOpened():
             if is_file:

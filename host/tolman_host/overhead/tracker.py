@@ -23,7 +23,7 @@ MOST_CHANGED = 0.5  # of the arena; beyond it the light or the camera has change
 MIN_SHAPE = 16.0  # pixels
 BODY_SLACK = 1.15  # of a robot's radius, taken for its own body
 SHADOW_REACH = 2.0  # likewise, within which a shadow is taken for its own
-RIM = np.column_stack([np.cos(turn := np.linspace(0, math.tau, 20, endpoint=False)), np.sin(turn)])
+RIM = np.column_stack([np.cos(turn := np.linspace(0, math.tau, 32, endpoint=False)), np.sin(turn)])
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,8 @@ class OverheadTracker:
         """`t` must grow from one picture to the next."""
         fence = self.calibration.outline
         picture = self.floor.balanced(picture)
+        if self.floor.has_shifted(picture):
+            return View(t, fence, fault="the camera has moved since it was calibrated")
         changed = self.floor.changed(picture)
         if self.floor.share_of_arena(changed) > MOST_CHANGED:
             return View(t, fence, fault="the arena no longer looks as it did when it was calibrated")
@@ -74,7 +76,7 @@ class OverheadTracker:
                 self._erase(robot, pose, changed, picture)
         outlines = self._outlines(without_specks(changed))
         if len(outlines) > MAX_SHAPES:
-            return View(t, fence, fault=f"over {MAX_SHAPES} things are in view; has the camera been moved?")
+            return View(t, fence, fault=f"over {MAX_SHAPES} things are in view")
         self._things.update(t, outlines)
         self._name_targets(spots)
         discs = [*(self._robots[name] for name in poses), *self._things.discs]

@@ -12,6 +12,7 @@ from tolman.errors import InputError, JobError
 from tolman.link.pairing import (
     PAIRING_FILE,
     Address,
+    host_is_running,
     load_pairing,
     pairing_of,
     running_host_file,
@@ -28,9 +29,12 @@ class Endpoint:
     username: str | None = None
     password: str | None = field(default=None, repr=False)
     tls: ssl.SSLContext | None = None
+    robot: str = ""  # to whom the password was issued
 
     def client_id(self, robot: str) -> str:
         """A broker drops a client whose id another takes, so only the password's holder can tell this one."""
+        if self.robot not in ("", robot):  # the broker would let it in, then drop all that it says
+            raise JobError(f"the pairing file is {self.robot}'s, but this robot is named {robot}")
         proof = hmac.digest((self.password or "").encode(), robot.encode(), "sha256")
         return f"tolman-{robot}-{proof[:8].hex()}"
 
@@ -47,7 +51,9 @@ def find_endpoint(broker: Broker) -> Endpoint:
     address, tls = Address.parse(pairing.url), pairing.tls()
     hosts = (address.host, *pairing.other_hosts)
     host = _first_to_answer(hosts, address.port, tls) if pairing.other_hosts else address.host
-    return Endpoint(host, address.port, pairing.username or None, pairing.password or None, tls)
+    return Endpoint(
+        host, address.port, pairing.username or None, pairing.password or None, tls, pairing.robot
+    )
 
 
 def _first_to_answer(hosts: tuple[str, ...], port: int, tls: ssl.SSLContext | None) -> str:
@@ -90,5 +96,7 @@ def operator_broker(url: str | None = None) -> Broker:
         raise InputError(
             "the broker must be a URL, such as mqtt://127.0.0.1:1883, or a pairing file that exists"
         )
-    files = [Path(url)] if url else [running_host_file(), settings_folder() / PAIRING_FILE]
-    return next((paired_broker(file) for file in files if file.exists()), Broker())
+    if url:
+        return paired_broker(Path(url))
+    file = running_host_file() if host_is_running() else settings_folder() / PAIRING_FILE
+    return paired_broker(file) if file.exists() else Broker()

@@ -1,8 +1,11 @@
 """The pairing file: where a host is, how to recognise it, and the password that it issued."""
 
+import contextlib
+import fcntl
 import os
 import re
 import ssl
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -48,6 +51,7 @@ class Pairing(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     format: int = FORMAT
     url: str
     other_hosts: tuple[str, ...] = ()  # further names and addresses of the same machine, tried in order
+    robot: str = ""  # the only one that may use it, if it was issued to a robot
     username: str = ""
     password: str = ""
     certificate: str = ""  # PEM; the only one trusted, under whatever name the host is reached
@@ -115,5 +119,27 @@ def settings_folder() -> Path:
 
 
 def running_host_file() -> Path:
-    """While `tolman host` runs, this pairing file leads the same user's commands to its broker."""
     return settings_folder() / "host" / "running.toml"
+
+
+@contextlib.contextmanager
+def leading_commands_to(broker: Broker) -> Iterator[None]:
+    """Meanwhile, this user's commands find the broker by themselves."""
+    path = running_host_file()
+    pairing_of(broker).save(path)
+    with path.open("rb") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            path.unlink(missing_ok=True)
+
+
+def host_is_running() -> bool:
+    """Goes by the lock: a host that was killed leaves its file behind, to send a stop astray."""
+    try:
+        with running_host_file().open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False

@@ -1,4 +1,4 @@
-"""The second paper's arena, crossed by the whole robot, with an overhead camera to show it the scene."""
+"""The second paper's arena with nothing taught: the robot is sent after a ball seen from overhead."""
 
 import math
 
@@ -6,30 +6,23 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tolman import orders
-from tolman.config.robot import Body, Robot, Sonar
 from tolman.geometry import Pose
 from tolman.pilot import Pilot
 from tolman.status import Status
 from tolman_host import plan
 from tolman_host.overhead.tracker import OverheadTracker
-from tolman_sim.crowds.scenes import ARENA_SIDE, ARENA_SPEED, arena, chase
-from tolman_sim.hardware import PAPER
+from tolman_sim.crowds.scenes import ARENA_SIDE, arena
+from tolman_sim.encounters.arena import ARENA_RIG, LEAD_IN, SETTING_OFF
 from tolman_sim.overhead import OverheadCamera
 from tolman_sim.simulation import Simulation
 from tolman_sim.walkers import ScriptedMover
 from tolman_sim.world import World
 
-ROBOT = Robot(
-    name="puck",
-    body=Body("differential", radius=0.05, max_speed=ARENA_SPEED, max_turn=6.0, max_accel=2.0),
-    sonar=Sonar(tuple(22.5 * k for k in range(16)), cone_deg=22.5, max_range=2.0),
-)
-HARDWARE = replace(PAPER, camera_range=0.0, delay=0.1)
+ROBOT, HARDWARE = ARENA_RIG
 MARKER = ("red", "blue")
 BALL, BALL_COLOUR, BALL_RADIUS = "ball", "green", 0.03
 BEYOND = 0.13  # m; the robot stops short of a solid target, so the ball lies this far past the scene's goal
 NEAR = 0.25  # m from the ball's centre, for an arrival to be true
-LEAD_IN = 0.5  # s for which the camera watches before the order is given
 ALLOWED = 8.0  # s
 FRAME, FRAMES_PER_TICK = 1 / 30, 3
 
@@ -45,10 +38,10 @@ class Crossed(Struct, frozen=True):
 
 
 class ArenaScene:
-    """The movers are timed to hit a robot that sets off at `LEAD_IN`. The fence is a line on the floor."""
+    """The movers are timed to hit a robot ordered off at `LEAD_IN`. The fence is a line on the floor."""
 
-    def __init__(self, seed: int, *, moving_ball: bool = False) -> None:
-        scene = (chase if moving_ball else arena)(seed)
+    def __init__(self, seed: int) -> None:
+        scene = arena(seed)
         start, goal = complex(scene.robot.x, scene.robot.y), complex(scene.target.x, scene.target.y)
         ahead = (goal - start) / abs(goal - start)
         self.simulation = Simulation(World(), seed)
@@ -57,8 +50,7 @@ class ArenaScene:
         self.movers: list[ScriptedMover] = []
         for place, velocity, radius in zip(scene.places[0], scene.velocities[0], scene.radii, strict=True):
             self._roll(complex(place), complex(velocity), float(radius))
-        place = goal if moving_ball else goal + BEYOND * ahead
-        self.ball = self._roll(place, complex(scene.target.vx, scene.target.vy), BALL_RADIUS, BALL_COLOUR)
+        self.ball = self._roll(goal + BEYOND * ahead, 0j, BALL_RADIUS, BALL_COLOUR)
         self.camera = OverheadCamera(self.simulation, (ARENA_SIDE, ARENA_SIDE), {ROBOT.name: MARKER}, seed)
         self.strayed = False
 
@@ -87,15 +79,15 @@ class ArenaScene:
     def _roll(
         self, place: complex, velocity: complex, radius: float, label: str | None = None
     ) -> ScriptedMover:
-        first, last = place - velocity * LEAD_IN, place + (velocity or 1) * 2 * ALLOWED
+        first, last = place - velocity * (LEAD_IN + SETTING_OFF), place + (velocity or 1) * 2 * ALLOWED
         path = [(first.real, first.imag), (last.real, last.imag)]
         self.movers.append(self.simulation.add_mover(ScriptedMover(path, abs(velocity), radius, label)))
         return self.movers[-1]
 
 
-def cross_arena(seed: int, *, moving_ball: bool = False) -> Crossed:
+def cross_arena(seed: int) -> Crossed:
     """Each picture reaches the robot one frame late, and each plan one tick late."""
-    scene = ArenaScene(seed, moving_ball=moving_ball)
+    scene = ArenaScene(seed)
     tracker, pilot, simulation = scene.tracker(), Pilot(ROBOT), scene.simulation
     question, ordered = None, False
     while pilot.status.mode != "arrived" and simulation.t < LEAD_IN + ALLOWED:

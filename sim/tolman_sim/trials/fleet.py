@@ -25,7 +25,7 @@ def shared_floor(random: Random) -> list[Course]:
     east = length + 3.5
     lower = [(-3, -2), (0, -2), (0, -half), (length, -half), (length, -2.5), (east, -2.5)]
     upper = [(east, 2.5), (length, 2.5), (length, half), (0, half), (0, 2), (-3, 2)]
-    furniture = [Box(-0.6, 1.7, 1.0, 0.5), Post(-1.0, -1.6, 0.2), Box(east - 0.3, 1.2, 0.5, 1.2)]
+    furniture = (Box(-0.6, 1.7, 1.0, 0.5), Post(-1.0, -1.6, 0.2), Box(east - 0.3, 1.2, 0.5, 1.2))
     world = World(walls=outline(lower + upper), furniture=furniture)
     ways = [
         [(-2.2, -1.0), (-1.0, 0), (length + 1.8, 0), (length + 2.6, -1.0)],
