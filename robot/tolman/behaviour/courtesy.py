@@ -15,7 +15,7 @@ from tolman.config.robot import Body
 from tolman.signals import Mover
 
 WALKING = 1.2  # m/s, assumed of whatever has not been watched for long enough to know better
-TURNING_BACK = 0.7  # m/s, assumed of a mover whichever way it is going
+TURNING_BACK = 0.8  # m/s at most
 STANDING = 0.25  # m/s, assumed of what seems to stand still but was not there when the route was taught
 BESIDE = 0.07  # m/s, with somebody at the rim
 MARGIN = 0.08  # metres
@@ -36,12 +36,15 @@ class Courtesy:
             approach = -dot(track.velocity, towards)
             settled = track.seen - max(track.born, track.moved) > SETTLED_AFTER
             if not settled:
-                approach += 1.5 * track.speed_sigma(towards)
+                approach += track.speed_sigma(towards)
                 if track.hits > 1 and dot(towards, direction) > -0.6:  # they may yet step in front
                     allowed = min(allowed, BESIDE + 0.35 * max(self._gap(offset), 0.0))
-            least = TURNING_BACK if track.seen - track.moved < SETTLED_AFTER else STANDING
+            # A mover may turn back, whichever way it is going now.
+            walking = track.seen - track.moved < SETTLED_AFTER
+            least = min(max(track.top_speed, STANDING), TURNING_BACK) if walking else STANDING
             approach = min(max(approach, least), WALKING)
-            speed = self._speed(direction, offset, track.sigma(track.seen), track.seen, approach, settled)
+            sigma = track.sigma(track.seen) / (2 if walking else 1)
+            speed = self._speed(direction, offset, sigma, track.seen, approach, settled)
             allowed = min(allowed, speed)
         return allowed
 
@@ -65,7 +68,7 @@ class Courtesy:
         lag = body.delay + motion.period + 0.1
         gap = self._gap(offset) - approach * (motion.t - seen + lag) - (0 if settled else MARGIN)
         speed = max(gap, 0.0) / (lag + 1.3 * approach / body.max_accel + 0.2)
-        return (speed + NUDGE * settled) / share
+        return (speed + NUDGE * (settled or share < 0.6)) / share
 
     def _gap(self, offset: complex) -> float:
         return abs(offset) - self._body.radius - PERSON_RADIUS

@@ -11,22 +11,34 @@ from tolman.anticipation.anticipator import Anticipator
 from tolman.anticipation.situation import Situation
 from tolman.behaviour.line import Line, Stretch
 from tolman.behaviour.motion import Motion
+from tolman.behaviour.overhead import Overhead
 from tolman.behaviour.plane import Points, nearest, unit
+from tolman.behaviour.refuge import Refuge
 from tolman.behaviour.steering import Steering
-from tolman.config.robot import Body
+from tolman.config.robot import Robot
 from tolman.signals import STILL, Mover, Twist, Wall
 
-FORESIGHT = np.linspace(0, 3.5, 29)  # seconds at which the robot on its line is compared with each mover
+FORESIGHT = np.linspace(0, 4.0, 33)  # seconds at which the robot on its line is compared with each mover
 CLEAR_FOR = 0.3  # seconds without a threat that end a dodge
+STAYS_OVER = 0.8  # the same, once it has pulled over
+SAFE_FOR = 1.0  # seconds of safe paths that coax it out again
 REJOIN_AFTER = 5.0  # seconds of driving along the line to the point that a dodge makes for
 WALL_SECTORS = 24
 
 
 class Dodger:
-    def __init__(self, body: Body, motion: Motion, steering: Steering, anticipator: Anticipator) -> None:
-        self._body, self._motion, self._steering = body, motion, steering
+    def __init__(
+        self, robot: Robot, motion: Motion, steering: Steering, overhead: Overhead, anticipator: Anticipator
+    ) -> None:
+        self._body, self._max_detour = robot.body, robot.driving.max_detour
+        self._motion, self._steering, self._overhead = motion, steering, overhead
         self._anticipator = anticipator
-        self._threatened = self._steered = -math.inf
+        self._refuge = Refuge(robot, motion, steering)
+        self._threatened = self._steered = self._unsafe = -math.inf
+
+    @property
+    def pulling_over(self) -> bool:
+        return self._motion.t - self._unsafe <= SAFE_FOR
 
     def is_needed(self, stretch: Stretch, movers: Sequence[Mover]) -> bool:
         """Whether keeping to the line at full speed would bring the robot too near a mover."""
@@ -36,11 +48,53 @@ class Dodger:
             ahead += (motion.position - ahead[0]) * np.exp(-FORESIGHT)
             for mover in movers:
                 gaps = np.abs(complex(mover.x, mover.y) + complex(mover.vx, mover.vy) * FORESIGHT - ahead)
-                if gaps.min() < 1.8 * body.radius + mover.radius + min(mover.sigma, 0.2):
+                if gaps.min() < 1.8 * body.radius + mover.radius + mover.sigma:
                     self._threatened = motion.t
-        return motion.t - self._threatened <= CLEAR_FOR
+        lingering = STAYS_OVER if self.pulling_over else CLEAR_FOR
+        return motion.t - self._threatened <= lingering
 
-    def rejoining_point(self, stretch: Stretch, obstacles: Points) -> Mover:
+    def dodge(self, stretch: Stretch, movers: Sequence[Mover], obstacles: Points) -> Twist:
+        """Past the movers, and back onto the line."""
+        target = self._rejoining_point(stretch, obstacles)
+        if self._overhead.in_arena:
+            return self.steer(target, movers, obstacles, self._overhead.walls, stretch.heading)
+        half_width = max(self._max_detour, stretch.aside) + self._body.radius
+        fence = band_edges(stretch.line, stretch.along, half_width)
+        twist = self.steer(target, movers, obstacles, fence, stretch.heading)
+        if not self.pulling_over:
+            self._refuge.place = None
+        if not self._anticipator.safe:
+            self._unsafe = self._motion.t
+        return self._refuge.pull_over(stretch, movers, obstacles) if self.pulling_over else twist
+
+    def steer(
+        self,
+        target: Mover,
+        movers: Sequence[Mover],
+        obstacles: Points,
+        fence: list[Wall],
+        heading: float | None,
+    ) -> Twist:
+        body, motion, anticipator = self._body, self._motion, self._anticipator
+        if abs(anticipator.body.period / motion.period - 1) > 0.25:
+            anticipator.body = replace(anticipator.body, period=motion.period)
+            anticipator.reset()
+        elif motion.t - self._steered > 1.0:
+            anticipator.reset()
+        self._steered = motion.t
+
+        differential = body.drive == "differential"
+        place, pace = motion.position, motion.velocity
+        facing = motion.heading if differential else None
+        robot = Mover(place.real, place.imag, pace.real, pace.imag, body.radius, heading=facing)
+        walls = walls_from_echoes(obstacles, place, body.radius) + fence
+        situation = Situation(motion.t, robot, body.max_speed, target, movers, walls)
+        velocity = complex(*anticipator.steer(situation))
+        if differential:
+            return anticipator.twist
+        return self._steering.towards(velocity, abs(velocity), heading) if velocity else STILL
+
+    def _rejoining_point(self, stretch: Stretch, obstacles: Points) -> Mover:
         """A point on the line, well ahead, that no echo has claimed."""
         body = self._body
         reach = min(stretch.left, REJOIN_AFTER * body.max_speed)
@@ -48,34 +102,6 @@ class Dodger:
         room = np.minimum(nearest(places, obstacles), 1.6 * body.radius)
         place = complex(places[0 if stretch.ends and reach == stretch.left else room.argmax()])
         return Mover(place.real, place.imag, radius=min(body.radius, 0.05))
-
-    def dodge(
-        self, target: Mover, movers: Sequence[Mover], walls: list[Wall], heading: float | None
-    ) -> Twist:
-        body, motion = self._body, self._motion
-        robot = Mover(
-            motion.position.real,
-            motion.position.imag,
-            motion.velocity.real,
-            motion.velocity.imag,
-            body.radius,
-            heading=motion.heading if body.drive == "differential" else None,
-        )
-        anticipator = self._anticipator
-        if abs(anticipator.body.period / motion.period - 1) > 0.25:
-            anticipator.body = replace(anticipator.body, period=motion.period)
-            anticipator.reset()
-        elif motion.t - self._steered > 1.0:
-            anticipator.reset()
-        self._steered = motion.t
-        velocity = complex(
-            *anticipator.steer(Situation(motion.t, robot, body.max_speed, target, movers, walls))
-        )
-        if not anticipator.safe and abs(velocity) < 0.15 * body.max_speed:
-            return STILL  # twisting about on the spot would only blur what the sensors know
-        if body.drive == "differential" or not velocity:
-            return anticipator.twist
-        return self._steering.towards(velocity, abs(velocity), heading)
 
 
 def walls_from_echoes(obstacles: Points, position: complex, radius: float) -> list[Wall]:

@@ -11,7 +11,7 @@ from tolman.anticipation.memory import Memory
 from tolman.anticipation.situation import Answer, Situation
 from tolman.arrays import Bools, Floats
 from tolman.behaviour.courtesy import Courtesy
-from tolman.behaviour.dodger import Dodger, band_edges, walls_from_echoes
+from tolman.behaviour.dodger import Dodger
 from tolman.behaviour.explorer import Explorer
 from tolman.behaviour.follower import Follower
 from tolman.behaviour.guard import Guard, stopping_speed
@@ -57,7 +57,7 @@ class Navigator:
         self._steering = steering = Steering(robot.body, ring, motion)
         self._straightener = Straightener(robot.driving.max_detour)
         self._follower = Follower(robot, motion, steering)
-        self._dodger = Dodger(robot.body, motion, steering, self.anticipator)
+        self._dodger = Dodger(robot, motion, steering, self._overhead, self.anticipator)
         self._explorer = Explorer(robot.body, motion, steering)
         self._courtesy = Courtesy(robot.body, motion)
         self._stall = StallWatch(ring, motion)
@@ -83,11 +83,11 @@ class Navigator:
     @property
     def path(self) -> Floats | None:
         """Rows of t, x, y of the dodge being driven."""
-        return self.anticipator.path if self.dodging else None
+        return self.anticipator.path if self._on_a_plan else None
 
     @property
     def dodge(self) -> Literal["memory", "host"] | None:
-        return self.anticipator.source if self.dodging else None
+        return self.anticipator.source if self._on_a_plan else None
 
     def learn(self, question: Situation, answer: Answer) -> None:
         self.anticipator.learn(question, answer)
@@ -112,11 +112,11 @@ class Navigator:
         if not len(way.points) or not np.isfinite(way.points).all():
             return self._halt("There is no line to follow.")
         stretch = self._straightener.stretch(way, self._motion.position)
-        obstacles = self._obstacles_and_fence()
-        if self._dodger.is_needed(stretch, self.movers):
-            twist = self._dodge(self._dodger.rejoining_point(stretch, obstacles), stretch)
+        self.dodging = self._dodger.is_needed(stretch, self.movers)
+        if self.dodging:
+            twist = self._dodger.dodge(stretch, self.movers, self._surroundings.points)
         else:
-            twist = self._follower.follow(stretch, obstacles)
+            twist = self._follower.follow(stretch, self._obstacles_and_fence())
             if self._follower.blocked:
                 self.obstruction = "Something is in the way, and there is no room to go round it."
         return self._on_safe_floor(twist, stretch)
@@ -138,7 +138,12 @@ class Navigator:
         # The target is solid, so "there" is beside it.
         beside = replace(target, radius=target.radius + 2 * self._robot.body.radius + 0.05)
         self.reached = abs(complex(target.x, target.y) - self._motion.position) <= beside.radius
-        return STILL if self.reached else self._on_safe_floor(self._dodge(beside, None), None)
+        if self.reached:
+            return STILL
+        self.dodging = True
+        others = [mover for mover in self.movers if mover is not target]
+        twist = self._dodger.steer(beside, others, self._surroundings.points, self._overhead.walls, None)
+        return self._on_safe_floor(twist, None)
 
     def guard(self, twist: Twist, override: bool = False) -> Twist:
         """What the wheels will do in place of `twist`. An override creeps even where no sonar can vouch."""
@@ -152,21 +157,13 @@ class Navigator:
         self._steering.sent = sent
         return sent
 
+    @property
+    def _on_a_plan(self) -> bool:
+        return self.dodging and not self._dodger.pulling_over
+
     def _halt(self, why: str) -> Twist:
         self.obstruction = why
         return STILL
-
-    def _dodge(self, target: Mover, stretch: Stretch | None) -> Twist:
-        self.dodging = True
-        radius = self._robot.body.radius
-        walls = walls_from_echoes(self._surroundings.points, self._motion.position, radius)
-        if self._overhead.in_arena or stretch is None:
-            walls += self._overhead.walls
-        else:
-            half_width = max(self._robot.driving.max_detour, stretch.aside) + radius
-            walls += band_edges(stretch.line, stretch.along, half_width)
-        movers = [mover for mover in self.movers if target.id is None or mover.id != target.id]
-        return self._dodger.dodge(target, movers, walls, None if stretch is None else stretch.heading)
 
     def _obstacles_and_fence(self) -> Points:
         points = self._surroundings.points
@@ -210,7 +207,7 @@ class Navigator:
         if not 0 < abs(velocity) < math.inf:
             return math.inf
         # A checked path curves, so it is not judged by where the robot happens to point.
-        checked = self.dodging and self.anticipator.safe
+        checked = self._on_a_plan and self.anticipator.safe
         allowed = math.inf if checked else self._courtesy.speed_among_movers(velocity, self._overhead.movers)
         if self._overhead.in_arena:
             return allowed

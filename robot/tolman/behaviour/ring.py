@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from functools import cache
 
 import numpy as np
 
@@ -28,12 +29,7 @@ class Ring:
         self.half_cone = robot.sonar.cone / 2
         self.reach = robot.sonar.max_range
         self.radius = robot.body.radius
-        sectors = np.exp(1j * ((np.arange(SECTORS + 1) + 0.5) * math.tau / SECTORS - math.pi))
-        self._off_axis: Floats = np.abs(np.angle(sectors[:, None] / self.directions))
-        self._facing: Ints = self._off_axis.argmin(axis=1)
-        # The sensors that motion in each direction relies on.
-        relied_on = np.maximum(self._off_axis.min(axis=1) + 0.02, self.half_cone + GAP_TOLERANCE / 2)
-        self._watchers = [np.flatnonzero(row).tolist() for row in self._off_axis <= relied_on[:, None]]
+        self._off_axis, self._facing, self._watchers = _sector_tables(tuple(self.bearings), self.half_cone)
 
         count = len(self.bearings)
         self.ranges: Floats = np.full(count, math.nan)  # nan = failed or stale, inf = no echo
@@ -99,6 +95,16 @@ class Ring:
         """Whether motion in a direction is watched only poorly: through a wide gap, or beside a dead sensor."""
         beside = self._off_axis[_sector(direction)] < math.radians(50)
         return self.outside_cones(direction) > GAP_TOLERANCE or bool(np.isnan(self.ranges[beside]).any())
+
+
+@cache
+def _sector_tables(bearings: tuple[float, ...], half_cone: float) -> tuple[Floats, Ints, list[list[int]]]:
+    """For each direction: its angle from every sensor, the nearest sensor, and those that motion relies on."""
+    sectors = (np.arange(SECTORS + 1) + 0.5) * math.tau / SECTORS - math.pi
+    off_axis = np.abs(np.angle(np.exp(1j * (sectors[:, None] - np.array(bearings)))))
+    relied_on = np.maximum(off_axis.min(axis=1) + 0.02, half_cone + GAP_TOLERANCE / 2)
+    watchers = [np.flatnonzero(row).tolist() for row in off_axis <= relied_on[:, None]]
+    return off_axis, off_axis.argmin(axis=1), watchers
 
 
 def _sector(direction: complex) -> int:

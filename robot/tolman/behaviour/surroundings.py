@@ -22,6 +22,7 @@ KEPT_FOR = 2.5  # metres of wear, after which dead reckoning has moved a point t
 KEPT_BEHIND = 0.9  # metres
 TIDY_EVERY = 0.4  # seconds
 MOST_POINTS = 600
+SONAR_WATCH = 2.5  # metres within which odd echoes are looked for
 FIXED_AFTER = 0.8  # seconds
 
 # Each point's strength, the wear when it was heard, and the time from which it counts as a fixture.
@@ -70,6 +71,7 @@ class Surroundings:
         self._facts[STRENGTH] -= self._scans.empty_now(self.points)
         self._keep((self._facts[STRENGTH] > 0).nonzero()[0])
         self._add(sensors[ranges < self.horizon], expected)
+        self._watch_far_ahead(expected)
         if motion.t - self._tidied >= TIDY_EVERY or len(self.points) > MOST_POINTS:
             self._tidy()
 
@@ -105,6 +107,17 @@ class Surroundings:
         facts[FIXED_FROM] = np.where(self.odd[sensors[rows]], math.inf, motion.t + FIXED_AFTER)
         self.points = np.concatenate([self.points, arcs[rows, spokes]])
         self._facts = np.concatenate([self._facts, facts], axis=1)
+
+    def _watch_far_ahead(self, expected: Floats | None) -> None:
+        """Somebody who comes straight at the robot must be noticed before they are inside the horizon."""
+        ring, motion = self._ring, self._motion
+        sensor = ring.facing_one(motion.to_body(motion.velocity))
+        if ring.fresh[sensor] and self.horizon <= ring.ranges[sensor] < SONAR_WATCH:
+            arc = self._arcs[sensor]
+            # With room for noise, which at this range could alone bring a wall into empty space.
+            behind = arc + 0.05 * (arc - motion.position)
+            if self._scans.empty_lately(behind).min() > 0.99:
+                self._explain(sensor, expected)
 
     def _explain(self, sensor: int, expected: Floats | None) -> Bools:
         """Mark a surprising echo as odd, unless something fixed accounts for it. Returns its likely points."""

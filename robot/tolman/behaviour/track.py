@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from tolman.behaviour.plane import dot, unit
 
-ACCELERATION_NOISE = 0.35  # m²/s³
+ACCELERATION_NOISE = 0.12  # m²/s³
 FIRST_SPEED_SIGMA = 0.7
 FASTEST = 2.0  # m/s; whatever seems quicker is two things mistaken for one
-SLOWEST = 0.2
+SLOWEST = 0.15
 CAMERA = -1
-EVIDENCE = 1.5  # seconds of sightings on which motion is judged
+EVIDENCE, BRIEF_EVIDENCE = 3.5, 1.3  # seconds of sightings on which slow and quick motion are judged
 
 
 class Sighting(NamedTuple):
@@ -23,6 +23,7 @@ class Sighting(NamedTuple):
     along: float  # standard deviations, along the ray and across it
     across: float
     drift: float  # m/s; how fast dead reckoning's errors could make a fixed thing seem to move
+    slide: complex  # the velocity that it would seem to have if it were the echo of a wall alongside
     sensor: int  # a sonar, or CAMERA
     label: str | None = None
     alarming: bool = False  # an echo that nothing fixed accounts for
@@ -48,11 +49,13 @@ class Track:
         self.alarming = sighting.alarming
         self.moved = -math.inf  # when it was last proven to move
         self.position, self.velocity = sighting.position, 0j  # when last seen
+        self.course = 0j  # the velocity, steadied for looking seconds ahead
+        self.top_speed = 0.0  # lately
         # The covariance of the position x, y and the velocity u, v.
         self._place = sighting.covariance()  # xx, xy, yy
         self._cross = (0.0, 0.0, 0.0, 0.0)  # xu, xv, yu, yv
         self._pace = (FIRST_SPEED_SIGMA**2, 0.0, FIRST_SPEED_SIGMA**2)  # uu, uv, vv
-        self._sightings = deque([sighting], maxlen=40)
+        self._sightings = deque([sighting], maxlen=80)
 
     @property
     def suspect(self) -> bool:
@@ -119,13 +122,18 @@ class Track:
         )
         self._pace = (uu - cx * xu - cy * yu, uv - cx * xv - cy * yv, vv - dx * xv - dy * yv)
 
+        self.course += (self.velocity - self.course) * min(
+            1.0, max(2 * elapsed, 2 / (self.hits + 1) * (self.hits < 8))
+        )
+        self.top_speed = max(abs(self.course), self.top_speed - 0.2 * elapsed)
         self.hits, self.misses = self.hits + 1, 0
         self.label = self.label or sighting.label
         self.alarming |= sighting.alarming
         self._sightings.append(sighting)
         while self._sightings[0].t < sighting.t - EVIDENCE:
             self._sightings.popleft()
-        if self._is_moving():
+        still_going = sighting.t - self.moved < 1.0 and abs(self.course) > SLOWEST + sighting.drift / 2
+        if still_going or self._is_moving():
             self.moved = sighting.t
 
     def _spread(self, t: float) -> tuple[float, float, float]:
@@ -140,28 +148,30 @@ class Track:
         )
 
     def _is_moving(self) -> bool:
-        """Whether one sensor has seen it advance steadily, by more than noise and drift explain.
-
-        A blob that splits or an echo that strays makes one jump; only a mover keeps going. Different sensors
-        disagree about where a thing is, so they are not compared.
-        """
+        """Different sensors disagree about where a thing is, so only the latest one's sightings count."""
         if abs(self.velocity) < SLOWEST or self.hits < 3:
             return False
         last = self._sightings[-1]
         seen = [sighting for sighting in self._sightings if sighting.sensor == last.sensor]
-        if len(seen) < (6 if last.sensor == CAMERA else 3) or last.t - seen[0].t < 0.45:
-            return False
+        recent = [sighting for sighting in seen if sighting.t > last.t - BRIEF_EVIDENCE]
         # A sonar knows only the range.
         direction = unit(self.velocity) if last.sensor == CAMERA else last.ray
         direction *= math.copysign(1, dot(direction, self.velocity))
-        size = len(seen) // 3
-        thirds = seen[:size], seen[size:-size], seen[-size:]
-        stages = [
-            (median(one.t for one in third), median(dot(one.position, direction) for one in third))
-            for third in thirds
-        ]
-        noise = 1.6 * max(one.spread(direction) for one in thirds[1]) * math.sqrt(2 / size)
-        least = max(one.drift for one in seen) + SLOWEST / 2
-        return all(
-            there - here > noise + least * (then - now) for (now, here), (then, there) in pairwise(stages)
-        )
+        return _advances(recent, direction) or (len(seen) > len(recent) and _advances(seen, direction))
+
+
+def _advances(seen: list[Sighting], direction: complex) -> bool:
+    """Whether sightings advance steadily, by more than noise and drift explain.
+
+    A blob that splits or an echo that strays makes one jump; only a mover keeps going.
+    """
+    if len(seen) < (6 if seen[0].sensor == CAMERA else 3) or seen[-1].t - seen[0].t < 0.45:
+        return False
+    size = len(seen) // 3
+    stages = [
+        (median(one.t for one in third), median(dot(one.position, direction) for one in third))
+        for third in (seen[:size], seen[size:-size], seen[-size:])
+    ]
+    noise = 1.3 * seen[len(seen) // 2].spread(direction) * math.sqrt(2 / size)
+    least = sum(one.drift + max(dot(one.slide, direction), 0.0) for one in seen) / len(seen) + SLOWEST / 3
+    return all(there - here > noise + least * (then - now) for (now, here), (then, there) in pairwise(stages))

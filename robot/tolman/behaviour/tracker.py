@@ -8,21 +8,23 @@ import numpy as np
 
 from tolman.arrays import Bools
 from tolman.behaviour.motion import Motion
-from tolman.behaviour.plane import dot
+from tolman.behaviour.plane import dot, unit
 from tolman.behaviour.ring import Ring
+from tolman.behaviour.surroundings import SONAR_WATCH
 from tolman.behaviour.track import CAMERA, Sighting, Track
 from tolman.config.robot import Robot
 from tolman.signals import Blob, Mover
 
-PERSON_RADIUS = 0.25  # assumed of every mover, since neither sensor measures size
-SONAR_WATCH = 2.5  # metres within which odd echoes are tracked
+PERSON_RADIUS = 0.2  # assumed of every mover, since neither sensor measures size
 CAMERA_WATCH = 5.0
+MOST_SIGMA = 0.15  # any wider a margin would fill a corridor, and rule out every dodge
+CROSS_NOISE = 0.1  # m/s
 MOST_TRACKS = 16
 MOST_BLOBS = 16  # the nearest, of each frame
 GATE = 11.0  # squared Mahalanobis distance
 OCCLUSION = 1.5  # seconds that a mover is carried unseen
-STAYS_A_MOVER = 1.0  # seconds after its motion was last proven
-GAIN_ERROR = 0.25  # of dead reckoning
+STAYS_A_MOVER = 1.5  # seconds after its motion was last proven
+GAIN_ERROR = 0.2  # of dead reckoning
 
 
 class Tracker:
@@ -62,10 +64,10 @@ class Tracker:
         return [
             Mover(
                 *_parts(track.at(t)),
-                *_parts(track.velocity),
+                *_parts(self._likely_course(track)),
                 PERSON_RADIUS,
                 id=f"{track.label or 'echo'} {track.number}",
-                sigma=track.sigma(t),
+                sigma=min(track.sigma(t), MOST_SIGMA),
             )
             for track in self.tracks
             if self.is_mover(track)
@@ -75,6 +77,13 @@ class Tracker:
         """The nearest thing of a colour that has been seen often enough to be real."""
         places = [track.position for track in self.tracks if track.label == label and track.hits >= 4]
         return min(places, key=lambda place: abs(place - self._motion.position), default=None)
+
+    def _likely_course(self, track: Track) -> complex:
+        """A slight drift across the line of sight is mostly noise, and would flip the side to pass on."""
+        ray = unit(track.position - self._motion.position)
+        seen = track.course / ray
+        across = math.copysign(max(abs(seen.imag) - CROSS_NOISE, 0.0), seen.imag)
+        return ray * complex(seen.real, min(max(2 * across, -abs(seen.imag)), abs(seen.imag)))
 
     def _alive(self, track: Track) -> bool:
         unseen = self._motion.t - track.seen
@@ -97,10 +106,10 @@ class Tracker:
             clipped = abs(self._half_view - abs(blob.bearing)) < 0.1 / blob.distance + 0.03
             ray = cmath.rect(1, motion.heading + blob.bearing)
             along = 0.03 + (0.5 if clipped else 0.08) * blob.distance
-            across = 0.03 + (0.02 + 0.05 * abs(motion.turn_rate)) * blob.distance
+            across = 0.03 + (0.02 + 0.1 * abs(motion.turn_rate)) * blob.distance
             position = motion.position + ray * blob.distance
             sighting = Sighting(
-                motion.t, position, ray, along, across, self._drift(blob.distance), CAMERA, blob.label
+                motion.t, position, ray, along, across, self._drift(blob.distance), 0j, CAMERA, blob.label
             )
             rivals = [track for track in self.tracks if track.label in (blob.label, None)]
             self._assign(sighting, rivals, GATE, may_start=True)
@@ -139,10 +148,9 @@ class Tracker:
         depth = echo + PERSON_RADIUS
         position = motion.position - motion.velocity * age + ray * (ring.radius + depth)
         across = 0.6 * (depth * math.tan(ring.half_cone) + PERSON_RADIUS)
-        # The echo of a wall slides along it, as fast as the robot goes.
-        drift = self._drift(depth) + (0.0 if alarming else abs(motion.velocity))
+        drift, slide = self._drift(depth), 0j if alarming else motion.velocity
         return Sighting(
-            motion.t - age, position, ray, 0.03 + 0.04 * echo, across, drift, sensor, None, alarming
+            motion.t - age, position, ray, 0.03 + 0.04 * echo, across, drift, slide, sensor, None, alarming
         )
 
     def _assign(self, sighting: Sighting, tracks: list[Track], gate: float, may_start: bool) -> Track | None:

@@ -1,0 +1,80 @@
+"""Pulls over when no path past the movers is safe.
+
+A robot's own tracks are noisy, so the least bad path changes sides from tick to tick. A slow robot gains more
+by choosing one place to wait and going there.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tolman.arrays import Floats
+from tolman.behaviour.detour import TRACKING_ERROR
+from tolman.behaviour.guard import side_margin, standoff, stopping_speed
+from tolman.behaviour.line import Stretch
+from tolman.behaviour.motion import Motion
+from tolman.behaviour.plane import Points, nearest
+from tolman.behaviour.steering import Steering
+from tolman.config.robot import Robot
+from tolman.signals import STILL, Mover, Twist
+
+TIMES = np.linspace(0.2, 4.0, 20)
+AHEAD = np.array([0.0, 0.25, 0.5])  # metres along the line
+ASIDE = np.linspace(-1, 1, 9)  # shares of the band
+ROOM_ENOUGH = 0.2  # metres between the robot and a mover that passes
+
+# What each is worth, in metres of that room.
+LOYALTY = 0.1
+CHANGING_SIDES = 0.3
+PER_RADIAN = 0.06
+ON_THE_RIGHT = 0.03
+PER_METRE = 0.03
+
+
+class Refuge:
+    def __init__(self, robot: Robot, motion: Motion, steering: Steering) -> None:
+        self._body, self._motion, self._steering = robot.body, motion, steering
+        self._width = min(max(robot.driving.max_detour - TRACKING_ERROR, 0.0), 0.7)
+        self.place: complex | None = None
+
+    def pull_over(self, stretch: Stretch, movers: Sequence[Mover], obstacles: Points) -> Twist:
+        body, position = self._body, self._motion.position
+        left = 1j * stretch.line.direction(stretch.along)
+        grid = stretch.line.sample(stretch.along + AHEAD)[:, None] + left * self._width * ASIDE
+        offsets = np.append(grid, [position, position if self.place is None else self.place]) - position
+
+        turns = np.abs(np.angle(offsets / self._motion.facing)) * (body.drive == "differential")
+        worth = self._room(offsets, turns, movers) - PER_RADIAN * turns * (np.abs(offsets) > 0.1)
+        sides = ((offsets + position - stretch.line.at(stretch.along)) / left).real
+        worth += ON_THE_RIGHT * (sides < -0.1) - PER_METRE * np.abs(offsets)
+        if self.place is not None and abs(sides[-1]) > 0.15:
+            worth[-1] += LOYALTY
+            worth -= CHANGING_SIDES * (sides * sides[-1] < -0.01)
+        # The echoes of the movers themselves are wide, and would close every way out.
+        theirs = nearest(obstacles, np.array([complex(mover.x, mover.y) for mover in movers])) < 0.55
+        close = obstacles[~theirs & (np.abs(obstacles - position) < 1.2)] - position
+        passing = nearest(offsets[:, None] * np.array([0.4, 0.7, 1.0]), close).min(axis=1)
+        worth[(passing < body.radius + side_margin(body) + standoff(body) / 2) & (offsets != 0)] = -np.inf
+
+        offset = complex(offsets[worth.argmax()])
+        self.place = position + offset
+        if abs(offset) < 0.05:
+            return STILL
+        speed = min(body.max_speed, stopping_speed(abs(offset), self._steering.lag, body.max_accel))
+        return self._steering.towards(offset, speed, stretch.heading)
+
+    def _room(self, offsets: Points, turns: Floats, movers: Sequence[Mover]) -> Floats:
+        """The least gap to any mover at each place, averaged with that when the time to get there counts."""
+        body, motion = self._body, self._motion
+        driven = body.max_speed * np.maximum(
+            TIMES - self._steering.lag - 0.7 * turns[:, None] / body.max_turn, 0
+        )
+        places = motion.position + offsets[:, None] * np.minimum(
+            driven / (np.abs(offsets[:, None]) + 1e-9), 1
+        )
+        places = np.stack(np.broadcast_arrays(places, motion.position + offsets[:, None]))
+        room = np.full((2, len(offsets)), ROOM_ENOUGH)
+        for mover in movers:
+            gaps = np.abs(complex(mover.x, mover.y) + complex(mover.vx, mover.vy) * TIMES - places)
+            room = np.minimum(room, gaps.min(axis=2) - mover.radius - body.radius)
+        return (room[0] + room[1]) / 2
