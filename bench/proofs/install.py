@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 from bench.rows import Figure, Result, Row, mean, percent, total
 from tests.support.strays import processes_with
@@ -23,8 +24,8 @@ def wheel(pip: Path, folder: Path) -> str:
 
 
 def git_url(_pip: Path, _folder: Path) -> str:
-    """Of the last commit."""
-    return f"tolman[host] @ git+{ROOT.as_uri()}"
+    """Of the last commit. The pip that comes with Python 3.11 wants a host in the URL."""
+    return f"tolman[host] @ git+file://localhost{quote(str(ROOT))}"
 
 
 def install_and_run(requirement: Callable[[Path, Path], str], seed: int) -> Result:

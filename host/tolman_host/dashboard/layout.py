@@ -64,9 +64,9 @@ class _Junctions:
             if name in group:
                 continue
             route = self._routes[name]
-            places = _places(route)
-            frame = group[name] = measured or _pin(route, places, pins, drawn)
-            drawn = np.concatenate([drawn[-10 * SAMPLES :], frame.outward(_sample(route))])
+            places, sample = _places(route), _points(route)[:: math.ceil(len(route.points) / SAMPLES)]
+            frame = group[name] = measured or _pin(sample, places, pins, drawn)
+            drawn = np.concatenate([drawn[-4 * SAMPLES :], frame.outward(sample)])
             waiting.extendleft((other, frame.then(step)) for other, step in self._joined[name].items())
             for place, point in places.items():
                 if place not in pins:
@@ -75,7 +75,7 @@ class _Junctions:
         return group
 
 
-def _pin(route: Outline, places: dict[str, Floats], pins: dict[str, Floats], drawn: Floats) -> Pose:
+def _pin(sample: Floats, places: dict[str, Floats], pins: dict[str, Floats], drawn: Floats) -> Pose:
     shared = [name for name in places if name in pins]
     own, wanted = np.array([places[name] for name in shared]), np.array([pins[name] for name in shared])
     own_centre, centre = own.mean(axis=0), wanted.mean(axis=0)
@@ -85,7 +85,7 @@ def _pin(route: Outline, places: dict[str, Floats], pins: dict[str, Floats], dra
         return Pose(x, y, angle)
 
     def room(frame: Pose) -> float:
-        gaps = np.linalg.norm(frame.outward(_sample(route))[:, None] - drawn, axis=2).min(axis=1)
+        gaps = np.abs((frame.outward(sample) @ (1, 1j))[:, None] - drawn @ (1, 1j)).min(axis=1)
         return round(float(np.minimum(gaps, GAP).mean()), 1)
 
     if np.ptp(own, axis=0).max() < SPREAD:
@@ -96,10 +96,6 @@ def _pin(route: Outline, places: dict[str, Floats], pins: dict[str, Floats], dra
 
 def _points(route: Outline) -> Floats:
     return np.array(route.points)[:, 1:]
-
-
-def _sample(route: Outline) -> Floats:
-    return _points(route)[:: math.ceil(len(route.points) / SAMPLES)]
 
 
 def _places(route: Outline) -> dict[str, Floats]:

@@ -47,7 +47,8 @@ class ReplayDesk:
         self._unread = _frames(path)
         self._frames: list[Frame] = []
         self._posted: dict[str, msgspec.Raw] = {}
-        self._position, self._speed = 0.0, 1.0
+        self._position, self._speed = 0.0, 0.0
+        self._watched = False
 
     async def run(self) -> None:
         then = time.monotonic()
@@ -63,6 +64,9 @@ class ReplayDesk:
             await asyncio.sleep(0.001 if reading else PERIOD)
 
     def watching(self, robot: str) -> AbstractAsyncContextManager[None]:
+        """It starts to play when somebody is there to see it."""
+        if not self._watched:
+            self._watched, self._speed = True, 1.0
         return contextlib.nullcontext()
 
     def steer(self, steer: Steer, driver: str) -> None:

@@ -2,9 +2,8 @@
 
 import asyncio
 import secrets
-import socket
 import ssl
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -18,6 +17,8 @@ from tolman_host.dashboard.desk import Desk
 from tolman_host.dashboard.fleet_desk import FleetDesk
 from tolman_host.dashboard.gate import Gate, add_headers, is_loopback
 from tolman_host.dashboard.tab import Tab
+from tolman_host.identity import machine_names
+from tolman_host.processes import background
 
 STATIC = Path(__file__).with_name("static")
 MAX_TABS = 64
@@ -34,37 +35,26 @@ async def dashboard(
     port: int = 0,
     token: str | None = None,
     tls: ssl.SSLContext | None = None,
-    names: Collection[str] = (),
 ) -> AsyncIterator[str]:
-    """Serves the fleet on `broker`, and gives the page's link, token included. Port 0 takes a free one.
-
-    `names` are further host names by which browsers may ask for this machine.
-    """
+    """Serves the fleet on `broker`, and gives the page's link, token included. Port 0 takes a free one."""
     fleet = Fleet(broker)
     desk = FleetDesk(fleet)
-    async with fleet, serve(desk, listen=listen, port=port, token=token, tls=tls, names=names) as link:
-        roll = asyncio.create_task(desk.run())
-        try:
-            yield link
-        finally:
-            roll.cancel()
+    async with fleet, background(desk.run()), serve(desk, listen, port, token, tls) as link:
+        yield link
 
 
 @asynccontextmanager
 async def serve(
     desk: Desk,
-    *,
     listen: str = "127.0.0.1",
     port: int = 0,
     token: str | None = None,
     tls: ssl.SSLContext | None = None,
-    names: Collection[str] = (),
 ) -> AsyncIterator[str]:
     if not is_loopback(listen) and tls is None:
         raise InputError(f"the dashboard needs TLS to listen on {listen}, or its token would travel in clear")
-    machine = socket.gethostname()
-    known = {name.lower() for name in (*names, listen, machine, f"{machine}.local")}
-    gate = Gate(token or secrets.token_urlsafe(24), is_loopback(listen), known)
+    names = [name.lower() for name in machine_names()]
+    gate = Gate(token or secrets.token_urlsafe(24), is_loopback(listen), names)
     runner = web.AppRunner(_application(desk, gate), access_log=None, shutdown_timeout=0.5)
     await runner.setup()
     try:
@@ -77,7 +67,7 @@ async def serve(
         yield str(
             URL.build(
                 scheme="https" if tls else "http",
-                host=machine if listen in EVERY_ADDRESS else listen,
+                host=names[0] if listen in EVERY_ADDRESS else listen,
                 port=runner.addresses[0][1],
                 path="/",
                 query={"token": gate.token},

@@ -73,6 +73,8 @@ async def put_on_show(
 async def _three_acts(story: Story, planner: _Planner) -> Verdict:
     story.say(f"1 of 3: a teacher drives the robot once from the {scene.HOME} to the {scene.GOAL}.")
     await story.teach()
+    if not planner.warm.is_set():
+        story.say("The planner is being compiled, which happens once after an install.")
     await planner.warm.wait()
     story.say("2 of 3: it repeats the route, and asks the host how to dodge.")
     with_host = await story.repeat()

@@ -57,8 +57,8 @@ function showFrame(robot) {
 }
 
 function followAddress() {
-  const name = decodeURIComponent(location.hash.slice(2));
-  watch(/^[\p{L}\p{N}_-]{1,64}$/u.test(name) ? name : null);
+  const name = location.hash.slice(2);
+  watch(/^[\w-]{1,64}$/.test(name) ? name : null);
   document.title = state.watched ? `${name} · Tolman` : "Tolman";
   sendWatch();
   showSoon();

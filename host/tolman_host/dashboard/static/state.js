@@ -50,6 +50,7 @@ export function take([name, kind, value]) {
 
 function extendHistory(robot, { t, insight }) {
   const last = robot.history.at(-1);
+  if (t < last?.t) robot.trail = []; // a replay was wound back
   const recent = robot.history.filter((sample) => sample.t < t && sample.t > t - HISTORY);
   const event = last !== undefined && t - last.t < 2 && insight.surprises > last.surprises;
   robot.history = [...recent, { t, error: insight.prediction_error, surprises: insight.surprises, event }];

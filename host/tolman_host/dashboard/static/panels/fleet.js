@@ -12,7 +12,7 @@ function card(name) {
   thumbnails.set(canvas, thumbnail(canvas));
   return element(
     "a",
-    { className: "card robot-card", href: `#/${encodeURIComponent(name)}` },
+    { className: "card robot-card", href: `#/${name}` },
     element("h2", {}, name),
     element("span"),
     element("p", { className: "headline" }),
