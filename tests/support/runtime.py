@@ -56,6 +56,7 @@ class RoomBase:
         self.body = self.simulation.add_robot(robot, DESK, IDEAL)
         self.body.read()  # compiles
         self.stop_switch = self.bumper = False
+        self.battery = None
         self.sent = []  # when, and what
         self._sensed = None
 
@@ -67,7 +68,9 @@ class RoomBase:
             self.simulation.advance(min(now - self._sensed, 0.25))
         self._sensed, reading = now, self.body.read()
         ages = reading.ages or [0.0] * len(reading.sonar)
-        return BaseState(reading.sonar, ages, reading.odometry, self.bumper, stop_switch=self.stop_switch)
+        return BaseState(
+            reading.sonar, ages, reading.odometry, self.bumper, False, self.stop_switch, self.battery
+        )
 
     def drive(self, twist):
         self.sent.append((time.monotonic(), twist))

@@ -152,7 +152,7 @@ class RemoteRobot:
         if report.boot != boot:
             raise JobError(f"{self.name} restarted before it arrived")
         if report.errand != begun.id:
-            raise JobError(f"{self.name} was given another errand")
+            raise JobError(f"{self.name} left this for another errand, to {report.goal}; {report.sentence}")
         if report.mode != "arrived":
             raise JobError(f"{self.name} did not arrive: {report.reason or 'it was stopped'}")
         return report

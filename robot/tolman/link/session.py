@@ -62,7 +62,7 @@ class Session(aiomqtt.Client):
             paho.on_socket_register_write = paho.on_socket_close = None
             paho.on_socket_open = lambda _client, _userdata, late: _shut(late)
 
-    def _on_disconnect(self, *arguments: Any) -> None:  # type: ignore[override]
+    def _on_disconnect(self, *arguments: Any) -> None:
         if not self._connected.done():  # aiomqtt would go on waiting for the broker's greeting
             self._connected.set_exception(aiomqtt.MqttError("it closed the connection; does it need TLS?"))
         elif not self._connected.cancelled():

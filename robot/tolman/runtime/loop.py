@@ -50,6 +50,7 @@ class ControlLoop:
         self._telemetry = Telemetry(mind.pilot, link, boot)
         self._stop_switch = False
         self._errand: str | None = None
+        self._homeward = False
         self._reported: Report | None = None
         link.subscribe(topics.DRIVE, self._hear_drive, self.name)
 
@@ -83,6 +84,9 @@ class ControlLoop:
         changes = self._mind.apply(order)
         if isinstance(order, orders.Go | orders.Errand | orders.Chase):
             self._errand = id
+            self._homeward = (
+                isinstance(order, orders.Go) and order.goal == self._mind.pilot.robot.driving.home
+            )
         return changes
 
     async def _rest(self, due: float, driven: bool) -> float:
@@ -102,8 +106,16 @@ class ControlLoop:
     def _tick(self, now: float) -> Report:
         reading = self._sense(now)
         self._stop_if_need_be(now)
+        was_under_way = self.status.mode in UNDER_WAY
         sent = self._mind.step(reading, *self._teleop.command(now))
         self._base.drive(sent)
+        if (
+            was_under_way
+            and self.status.charge == "low"
+            and self.status.mode != "paused"
+            and not self._homeward
+        ):
+            self._errand = None  # it has turned for home, and arriving there must not count as that errand's
         self._asker.tick(now)
         report = self._report(reading)
         self._telemetry.publish(report, reading, sent)

@@ -13,6 +13,8 @@ from tests.support.runtime import running, store_route
 from tests.support.waiting import until
 from tolman import orders
 from tolman.client import Fleet
+from tolman.config.hardware import Battery
+from tolman.config.robot import Driving
 from tolman.errors import InputError, JobError
 from tolman.link.messages import Restore
 from tolman.link.pairing import Address
@@ -233,3 +235,15 @@ async def test_an_emergency_stop_works_whatever_its_id_was_used_for_before(mosqu
             await run.reaches("estopped")
             assert (await send(go(run.robot, str(number + 1), do={"order": "release"})))["ok"]
             await run.reaches("idle")
+
+
+async def test_going_home_on_a_low_battery_is_not_taken_for_arriving(mosquitto, tmp_path):
+    store_route(tmp_path, "hall", 3.5)
+    parts = {"battery": Battery(warn=7.2, low=7.0, empty=3.0), "driving": Driving(home="desk")}
+    async with running(mosquitto, tmp_path, **parts) as run:
+        await run.robot.locate("desk")
+        errand = asyncio.create_task(run.robot.go("door"))
+        await until(lambda: run.base.body.distance > 0.5)
+        run.base.battery = 6.0
+        with pytest.raises(JobError, match="another errand, to desk"):
+            await errand
