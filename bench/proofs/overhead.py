@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import asdict
 
 from bench.rows import Figure, Measure, Result, Row, mean, percent, total
-from tolman.signals import Twist
+from tolman.signals import Mover, Twist
 from tolman_host.brokers.mosquitto import INSTALL, find_mosquitto, loopback_mosquitto
 from tolman_host.planner.service import planner_service
 from tolman_sim.trials.arena import FRAME, ROBOT, ArenaScene, cross_arena
@@ -42,6 +42,7 @@ def accuracy(seed: int) -> Result:
         pose, others = view.poses.get(ROBOT.name), [each for each in view.movers if each.id != ROBOT.name]
         errors["robot"].append(1000 * math.dist(pose[:2], body.pose[:2]) if pose else 1000)
         errors["heading"].append(math.degrees(abs(body.pose.step_to(pose).heading)) if pose else 180)
+        others = others or [Mover(-1.0, -1.0)]  # seeing nothing counts as a large error
         for true in scene.movers:
             if frame >= 10 and scene.holds(true.x, true.y):
                 seen = min(others, key=lambda each: math.hypot(each.x - true.x, each.y - true.y))

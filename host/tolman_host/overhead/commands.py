@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from tolman_host.overhead.tracker import OverheadTracker
 
 app = App(
-    name="tolman overhead", help="Track robots, and what moves round them, with a camera above the floor."
+    name="tolman overhead",
+    version_flags=(),
+    help="Track robots, and what moves round them, with a camera above the floor.",
 )
 
 DEFAULT_FILE = Path("overhead.toml")

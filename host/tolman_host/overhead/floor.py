@@ -15,7 +15,8 @@ SHADOW_DARKEST = 0.5  # of the floor's brightness
 SHADOW_TINT = 0.12
 ADAPT_EVERY, ADAPT_RATE = 10, 0.03  # frames; daylight drifts
 COARSE = 4  # pixels to one, for comparing whole pictures
-MAX_SHIFT, SURE_SHIFT = 4.0, 0.25  # pixels; and the share of the picture's detail that must agree on it
+MAX_SHIFT = 4.0  # pixels
+BETTER_FIT = 0.8
 SPECK = np.ones((3, 3), np.uint8)
 
 
@@ -72,8 +73,15 @@ class Floor:
 
     def has_shifted(self, picture: Picture) -> bool:
         """Whether the camera has been knocked. A floor without any pattern cannot tell."""
-        shift, agreement = cv2.phaseCorrelate(self._pattern * self._taper, _pattern(picture) * self._taper)
-        return agreement > SURE_SHIFT and COARSE * math.hypot(*shift) > MAX_SHIFT
+        then, now = self._pattern, _pattern(picture)
+        (across, down), _ = cv2.phaseCorrelate(
+            (then - then.mean()) * self._taper, (now - now.mean()) * self._taper
+        )
+        if COARSE * math.hypot(across, down) <= MAX_SHIFT:
+            return False
+        # On a plain floor the peak may be noise: the shift must also explain most of the picture better.
+        moved = cv2.warpAffine(then, np.array([[1, 0, across], [0, 1, down]]), then.shape[::-1])
+        return bool(np.median(abs(now - moved)) < BETTER_FIT * np.median(abs(now - then)))
 
     def share_of_arena(self, mask: Picture) -> float:
         return cv2.countNonZero(mask & self._arena) / self._arena_pixels
@@ -97,7 +105,7 @@ def without_specks(mask: Picture) -> Picture:
 def _pattern(picture: Picture) -> Floats:
     grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
     small = cv2.resize(grey, None, fx=1 / COARSE, fy=1 / COARSE, interpolation=cv2.INTER_AREA)
-    return np.asarray(small - small.mean(), np.float32)
+    return np.asarray(small, np.float32)
 
 
 def _transform(points: Floats, matrix: Floats) -> Floats:
