@@ -240,11 +240,13 @@ class Pilot:
 
     def _localize(self, percept: Percept) -> None:
         carries = self._localizer.carries
+        self._localizer.exploring = self._lesson is not None
         self._localizer.update(percept)
         if percept.after_gap or self._localizer.carries != carries:
             self._navigator.reset()
-        if self._localizer.updated and (self._task is None or not self._task.active):
-            whereabouts.follow_joins(self._localizer, self._library.network)
+        if self._localizer.updated:
+            steered = self._task is not None and self._task.journey is not None
+            whereabouts.follow_joins(self._localizer, self._library.network, steered)
 
     def _record(self, lesson: Lesson, percept: Percept) -> None:
         if percept.after_gap and lesson.started and self._senses.view_changed:

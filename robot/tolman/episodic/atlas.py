@@ -27,7 +27,6 @@ class Atlas:
         self.drivable = np.array([route.drivable for route in self.routes], bool)
         self.x, self.y, self.heading = _stacked([route.poses for route in self.routes], 3).T.copy()
         self.course = _stacked([route.courses[:, None] for route in self.routes], 1)[:, 0]
-        self.views = _stacked([route.views for route in self.routes], BINS)
         self.signatures = _stacked([route.signatures for route in self.routes], SIGNATURE_SIZE).T.copy()
         self.landmarks = self._landmarks()
 
@@ -49,6 +48,11 @@ class Atlas:
 
     def spot(self, event: int) -> Spot:
         return Spot(self.x.item(event), self.y.item(event), self.heading.item(event))
+
+    def views(self, events: Ints) -> Ints:
+        routes = self.route_of[events]
+        pairs = zip(routes.tolist(), (events - self.firsts[routes]).tolist(), strict=True)
+        return np.array([self.routes[route].views[event] for route, event in pairs])
 
     def table_starts(self, events: Ints) -> Ints:
         """Where each event's table begins in `tables`. Valid until the next call."""

@@ -58,21 +58,20 @@ class Belief:
         self.keep([each for each in self.rivals if each is not rival])
         self.add(rival, cloud)
 
-    def weigh(self, scores: Ints, factor: int, dice: Dice) -> list[int]:
-        """Bayes' rule, with the scores tempered by `factor`. Returns each rival's mean score afterwards."""
+    def weigh(self, log_odds: Ints, measures: list[Ints], dice: Dice) -> list[list[int]]:
+        """Bayes' rule within each rival. Returns each measure's mean for each rival, under the new weights."""
         sizes = [rival.size for rival in self.rivals]
         firsts = np.cumsum(sizes) - sizes
         log_weights = self.particles[WEIGHT]
-        log_weights += fixed.scaled(scores, factor)
+        log_weights += log_odds
         log_weights -= np.maximum.reduceat(log_weights, firsts).repeat(sizes)
         weights = _summarise(self.rivals, self.particles)
-        totals, squares, scored = np.add.reduceat(
-            [weights, weights * weights, weights * scores], firsts, axis=1
-        )
-        for index in np.flatnonzero(2 * totals * totals < squares * sizes).tolist():
+        totals = np.add.reduceat(weights, firsts)
+        sums = np.add.reduceat(np.array([weights, *measures]) * weights, firsts, axis=1)
+        for index in np.flatnonzero(2 * totals * totals < sums[0] * sizes).tolist():
             cloud = self.cloud(self.rivals[index])
             cloud[:] = resampled(cloud, sizes[index], dice)
-        means: list[int] = (scored // totals).tolist()
+        means: list[list[int]] = (sums[1:] // totals).tolist()
         return means
 
 

@@ -28,7 +28,7 @@ from tolman.episodic.fixed import (
 )
 from tolman.episodic.glance import Glance, Heard
 from tolman.episodic.particles import EVENT, HEADING, SPEED_GAIN, WEIGHT, X, Y
-from tolman.episodic.ranges import NO_ECHO, RANGES, SHARP, agreement
+from tolman.episodic.ranges import BY_LUCK, NO_ECHO, RANGES, SHARP, agreement
 from tolman.episodic.search import Search
 from tolman.episodic.senses import Percept
 
@@ -36,11 +36,12 @@ LEADER_PARTICLES, RIVAL_PARTICLES, TRIAL_PARTICLES = 384, 48, 192
 MOST_RIVALS = 20
 UPDATE_MILLIS = 150
 PROOF = metres(4)  # of agreement, before a guessed place is believed
-GOOD_FIT, POOR_FIT = nats(0.25), nats(-0.3)
+TRUST = 2 * PROOF  # after which it is believed as firmly as a place that was given
+GOOD_FIT, POOR_FIT = nats(0.25), nats(-0.55)
 
 # Neighbouring echoes share their errors, so each stride counts as a few independent ones, not as dozens.
 _STRIDE = metres(0.2)
-_ECHOES_FOR_POSE = 4
+_ECHOES_FOR_POSE = 3
 _ECHOES_FOR_PLACE = 2
 _ECHOES_AT_BIRTH = 4
 _NOISE_IN_FIT = nats(0.08)  # a smaller lead, per echo, is luck or a better taught table
@@ -53,7 +54,8 @@ _PLACES_TO_GUESS = nats(2)
 _HOPELESS = nats(16)
 _LOYALTY = nats(1)  # so that the robot does not dither between equal rivals
 _PREFERENCE = nats(3)
-_MISFIT = nats(-0.7)
+_MISFIT = nats(-0.75)
+_UNCONFIRMED = nats(0.15)  # what a guess loses, per echo, where nothing bears it out
 _WORTH_TRYING = nats(0.45)
 _DOUBT_LIMIT = nats(0.6)  # in seconds of misfit
 _SECTORS = 8
@@ -66,6 +68,7 @@ class Localizer:
         self.leader: Rival | None = None
         self.onward = 1  # the way along the route that the robot means to go
         self.preferred: Collection[int] | None = None  # routes that lead to the goal
+        self.exploring = False  # being driven over new floor, so that leaving the routes is no surprise
         self.updated = False  # by the last reading
         self.doubt = 0
         self.carries = 0  # suspected so far
@@ -107,6 +110,10 @@ class Localizer:
         assert self.leader is not None
         return self.leader.spot.then(self._updated_at.step_to(self._glance.spot))
 
+    def on_map(self, rival: Rival) -> bool:
+        """Near enough to its route for the tables to say what it should hear."""
+        return rival.spot.distance(self.atlas.spot(rival.event)) < metres(0.6)
+
     def shares(self) -> list[tuple[Rival, int]]:
         """Each rival's probability; the rest is that of somewhere never taught."""
         rivals = self.belief.rivals
@@ -137,7 +144,7 @@ class Localizer:
     def start_at(self, event: int, spot: Spot) -> None:
         """The robot is known to stand exactly here."""
         self.belief = Belief()
-        self.leader = Rival(_MOST_CREDIT, anchored=True, proven=PROOF, fit=GOOD_FIT)
+        self.leader = Rival(_MOST_CREDIT, anchored=True, proven=TRUST, fit=GOOD_FIT)
         self.belief.add(self.leader, self._scatter(event, spot, metres(0.02), degrees(2), LEADER_PARTICLES))
         self._updated_at, self.doubt = self._glance.spot, 0
 
@@ -148,13 +155,12 @@ class Localizer:
             [r for r in self.belief.rivals if r.is_at(event, here, metres(0.5), TURN) and r.proven]
         )
         for rival in self.belief.rivals:
-            rival.mass, rival.anchored, rival.proven = _MOST_CREDIT + _PREFERENCE, True, PROOF
-        self._face_every_way(event, here.heading, Rival(_MOST_CREDIT, anchored=True, proven=PROOF))
+            rival.mass, rival.anchored, rival.proven = _MOST_CREDIT + _PREFERENCE, True, TRUST
+        self._face_every_way(event, here.heading, Rival(_MOST_CREDIT, anchored=True, proven=TRUST))
 
-    def cross(self, event: int, here: Spot, there: Spot) -> None:
-        """Moves the leader to another route, on which the pose `here` is `there`."""
-        assert self.leader is not None
-        cloud = self.belief.cloud(self.leader).copy()
+    def cross(self, rival: Rival, event: int, here: Spot, there: Spot) -> None:
+        """Moves a rival to another route, on which the pose `here` is `there`."""
+        cloud = self.belief.cloud(rival).copy()
         (cos,), (sin,) = cos_sin(np.array([there.heading - here.heading]))
         dx, dy = cloud[X] - here.x, cloud[Y] - here.y
         cloud[X] = there.x + scaled(dx, cos) - scaled(dy, sin)
@@ -166,7 +172,7 @@ class Localizer:
         cloud[:EVENT] += scaled(self._dice.bell(5, cloud.shape[1]), spreads)
         cloud[EVENT] = event
         model.settle(cloud, self.atlas, self.onward)
-        self.belief.replace(self.leader, cloud)
+        self.belief.replace(rival, cloud)
 
     def cross_blind(self, event: int) -> None:
         """Moves the leader to another route's event at the same place, at an unknown angle."""
@@ -213,14 +219,16 @@ class Localizer:
             effort = max(effort, metres(0.1) * millis // 1000)
         strides = min(effort, _STRIDE) * ONE // _STRIDE
         echoes = len(heard.ranges)
-        scores = self._scores(self.belief.particles, heard)
-        fits = self.belief.weigh(scores, strides * _ECHOES_FOR_POSE, self._dice)
+        scores, known = self._scores(self.belief.particles, heard)
+        # Luck is no concern within a rival; allowing for it there would push particles off the map.
+        log_odds = scaled(scores + scaled(known, nats(BY_LUCK)), strides * _ECHOES_FOR_POSE)
+        fits, known_shares = self.belief.weigh(log_odds, [scores, known], self._dice)
         if echoes == 0:
             return
-        best = max(fits)
+        evidence = self._evidence(fits, known_shares)
         blend = min(millis * ONE // _FIT_MILLIS, ONE // 2)
-        for rival, fit in zip(self.belief.rivals, fits, strict=True):
-            rival.mass += scaled(min(fit + _NOISE_IN_FIT, best), strides * _ECHOES_FOR_PLACE)
+        for rival, fit, gained in zip(self.belief.rivals, fits, evidence, strict=True):
+            rival.mass += scaled(gained, strides * _ECHOES_FOR_PLACE)
             rival.fit += scaled(fit - rival.fit, blend)
             if rival.fit > GOOD_FIT:
                 rival.proven += distance
@@ -229,13 +237,32 @@ class Localizer:
         if self.doubt > _DOUBT_LIMIT:
             self._suspect_carry()
 
-    def _scores(self, particles: Ints, heard: Heard) -> Ints:
-        """Log odds per echo."""
-        scores = model.echo_scores(particles, self.atlas, heard, agreement(self.ring.reach, SHARP))
-        scores //= max(len(heard.ranges), 1)
+    def _evidence(self, fits: list[int], known_shares: list[int]) -> list[int]:
+        """What each rival's fit says of its place, per echo."""
+        rivals = self.belief.rivals
+        gains = []
+        for rival, fit, known in zip(rivals, fits, known_shares, strict=True):
+            # A guess was picked for fitting, so it must beat luck. A trusted place need not: rooms change.
+            trust = min(rival.proven, TRUST) * ONE // TRUST
+            gains.append(fit + scaled(scaled(nats(BY_LUCK), known) + _UNCONFIRMED, trust) - _UNCONFIRMED)
+        best = max(gains)
+        if self.exploring:
+            gains = [gain if self.on_map(r) else best for r, gain in zip(rivals, gains, strict=True)]
+        gains = [min(gain + _NOISE_IN_FIT, best) for gain in gains]
+        if self.leader is not None and self.leader.proven >= TRUST:
+            leaders = gains[rivals.index(self.leader)]
+            if leaders > _NOISE_IN_FIT:
+                return [
+                    gain if r.proven >= TRUST else min(gain, leaders)
+                    for r, gain in zip(rivals, gains, strict=True)
+                ]
+        return gains
+
+    def _scores(self, particles: Ints, heard: Heard) -> tuple[Ints, Ints]:
+        scores, known = model.echo_scores(particles, self.atlas, heard, agreement(self.ring.reach, SHARP))
         for sighting in [each for each in self._sightings if each.label in self.atlas.landmarks][:2]:
             scores += model.sighting_scores(particles, self.atlas, sighting) // 8
-        return scores
+        return scores, known
 
     def _suspect_carry(self) -> None:
         self.carries += any(rival.proven >= PROOF for rival in self.belief.rivals)
@@ -247,9 +274,9 @@ class Localizer:
 
     def _unsettled(self) -> bool:
         leader = self.leader
-        if leader is None or leader.proven < PROOF or leader.fit < GOOD_FIT:
+        if leader is None or leader.proven < PROOF or leader.fit < POOR_FIT:
             return self._still_millis < 5000 or self._updates % 8 == 0
-        return False
+        return leader.fit < GOOD_FIT and self._updates % 3 == 0
 
     def _recruit(self) -> None:
         """Tries the likeliest looking places that are not rivals yet."""
@@ -257,7 +284,10 @@ class Localizer:
         if len(heard.ranges) < min(len(self.ring.bearings), 6):
             return
         leader = self.leader
-        near = leader.event if leader is not None and leader.proven >= PROOF and self._updates % 2 else None
+        near = None
+        if leader is not None and leader.proven >= PROOF:
+            holding = leader.proven >= TRUST and leader.fit > POOR_FIT and self.on_map(leader)
+            near = leader.event if holding or self._updates % 3 == 0 else None
         self._search.forget_oldest()
         proposals = []
         for event, spot in self._search.proposals(self.atlas, heard, near):
@@ -268,10 +298,10 @@ class Localizer:
         if not proposals:
             return
         leaders_fit = (
-            0 if leader is None else int(self._scores(self.belief.cloud(leader)[:, ::4], heard).max())
+            0 if leader is None else int(self._scores(self.belief.cloud(leader)[:, ::4], heard)[0].max())
         )
         for cloud in proposals:
-            scores = self._scores(cloud, heard)
+            scores, _ = self._scores(cloud, heard)
             fit = int(scores.max())
             cloud[WEIGHT] = 3 * _ECHOES_AT_BIRTH * scores
             self._admit(model.resampled(cloud, RIVAL_PARTICLES, self._dice), fit, leaders_fit)
@@ -279,7 +309,7 @@ class Localizer:
     def _admit(self, cloud: Ints, fit: int, leaders_fit: int) -> None:
         if fit < _WORTH_TRYING:
             return
-        rival = Rival(_ECHOES_AT_BIRTH * fit - _PLACES_TO_GUESS, fit=fit // 2)
+        rival = Rival(_ECHOES_AT_BIRTH * fit - _PLACES_TO_GUESS, fit=fit * 2 // 3)
         cloud[SPEED_GAIN:EVENT] = ONE + scaled(
             self._dice.bell(2, RIVAL_PARTICLES), self._looseness.gain_spread
         )
@@ -302,6 +332,8 @@ class Localizer:
             return
         ranked = sorted(self.belief.rivals, key=self._standing, reverse=True)
         best = max(rival.mass for rival in ranked)
+        # The heaviest leads; when there is no room for the rest, those that fit now go last.
+        ranked[1:] = sorted(ranked[1:], key=lambda rival: rival.mass + 8 * rival.fit, reverse=True)
         kept: list[Rival] = []
         for rival in ranked:
             twin = next((k for k in kept if k.is_at(rival.event, rival.spot, metres(0.15), degrees(8))), None)
@@ -328,7 +360,7 @@ class Localizer:
         for sector in range(_SECTORS):
             spot = here._replace(heading=likeliest + sector * TURN // _SECTORS)
             cloud = self._scatter(event, spot, metres(0.1), degrees(14), RIVAL_PARTICLES * 2)
-            self.belief.add(Rival(like.mass - (sector > 0) * NAT, like.anchored, like.proven), cloud)
+            self.belief.add(Rival(like.mass - (sector > 0) * 2 * NAT, like.anchored, like.proven), cloud)
         self.leader = max(self.belief.rivals, key=lambda rival: rival.mass)
         self._updated_at, self._still_millis, self.doubt = self._glance.spot, 0, 0
 

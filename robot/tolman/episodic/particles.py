@@ -17,7 +17,7 @@ from tolman.episodic.drive import Sighting
 from tolman.episodic.fixed import BINS, METRE, ONE, RADIAN, SHIFT, Dice, Spot, cos_sin, metres, nats, scaled
 from tolman.episodic.glance import Heard
 from tolman.episodic.landmarks import tolerance
-from tolman.episodic.ranges import encode
+from tolman.episodic.ranges import UNKNOWN, encode
 from tolman.episodic.tables import LANE, LANES, MIDDLE
 
 X, Y, HEADING, SPEED_GAIN, TURN_GAIN, EVENT, WEIGHT = range(7)
@@ -47,7 +47,7 @@ def _looseness(*deviations: float) -> Looseness:
     return Looseness(*(round(deviation * ONE) for deviation in deviations))
 
 
-WITH_ENCODERS = _looseness(0.07, 0.04, 0.06, 0.08, 0.012, 0.12)
+WITH_ENCODERS = _looseness(0.05, 0.03, 0.045, 0.07, 0.008, 0.12)
 FROM_COMMANDS = _looseness(0.07, 0.04, 0.07, 0.12, 0.02, 0.18)
 
 
@@ -122,13 +122,12 @@ def expected_codes(particles: Ints, atlas: Atlas, bearings: Ints) -> tuple[Ints,
     return codes, (dx * cos + dy * sin) >> SHIFT
 
 
-def echo_scores(particles: Ints, atlas: Atlas, heard: Heard, agreement: Ints) -> Ints:
-    """Each particle's log odds, summed over the echoes."""
+def echo_scores(particles: Ints, atlas: Atlas, heard: Heard, agreement: Ints) -> tuple[Ints, Ints]:
+    """For each particle: the log odds per echo, and the share of the echoes that its table has a range for."""
     codes, nearer = expected_codes(particles, atlas, heard.bearings)
-    scores: Ints = agreement.take(encode(heard.ranges[:, None] + nearer) << 8 | codes).sum(
-        axis=0, dtype=np.int64
-    )
-    return scores
+    scores = agreement.take(encode(heard.ranges[:, None] + nearer) << 8 | codes)
+    count = max(len(heard.ranges), 1)
+    return scores.sum(axis=0, dtype=np.int64) // count, (codes != UNKNOWN).sum(axis=0) * ONE // count
 
 
 def sighting_scores(particles: Ints, atlas: Atlas, sighting: Sighting) -> Ints:

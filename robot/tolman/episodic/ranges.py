@@ -36,7 +36,7 @@ _CHANCE_OF_CODE = (1 - _CHANCE_OF_MISS) / 100
 _DROPOUT = 0.1
 _SHORTER, _LONGER = 0.25, 0.12  # a person or a moved box shortens a range more often than it lengthens one
 _BEST_MATCH = 1.6  # nats; without a cap, the most richly taught place outscores the true one
-_BY_LUCK = 0.45  # nats that the best of many wrong places scores; only more than this is evidence
+BY_LUCK = 0.45  # nats that the best of many wrong places scores; only more than this is evidence
 
 
 @cache
@@ -49,7 +49,7 @@ def agreement(reach: int, spread: float) -> Ints:
     odds = 0.75 * _student(heard - expected, width) / _CHANCE_OF_CODE + stray
     odds[:, NO_ECHO] = _SHORTER + 0.75 * _beyond(heard[:, 0] - edge, width) * 0.05 / _CHANCE_OF_CODE
     odds[NO_ECHO] = (_DROPOUT + 0.8 * _beyond(expected[0] - edge, width)) / _CHANCE_OF_MISS
-    scores = np.minimum(np.log(odds), _BEST_MATCH) - _BY_LUCK
+    scores = np.minimum(np.log(odds), _BEST_MATCH) - BY_LUCK
     scores[:, UNKNOWN] = 0
     return rounded(scores * NAT).astype(np.int16)
 

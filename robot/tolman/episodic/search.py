@@ -8,29 +8,34 @@ import numpy as np
 from tolman.arrays import Ints
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.drive import Ring
-from tolman.episodic.fixed import BIN, BINS, Spot, bin_of, nats
+from tolman.episodic.fixed import BIN, BINS, Spot, bin_of, cos_sin, metres, nats, scaled
 from tolman.episodic.glance import Heard
 from tolman.episodic.ranges import BLUNT, UNKNOWN, agreement, encode
 from tolman.episodic.views import signatures_of, widened
 
 _SHORTLIST = 192  # events tried at every heading in one call
 _SIFTED = 1 << 15  # events whose signatures are compared in one call
+# Every second call supposes that the robot is this far to the left of the taught line.
+_OFFSETS = [metres(aside) for aside in (0.35, -0.35, 0.7, -0.7, 0.5, -0.5, 0)]
 _PROMISING = nats(0.15)  # per echo
 
 
 class Search:
     def __init__(self, ring: Ring) -> None:
         self._ring = ring
-        self._next = 0
+        self._calls = 0
         self._tried: deque[tuple[int, int]] = deque(maxlen=24)
 
     def proposals(self, atlas: Atlas, heard: Heard, near: int | None = None) -> Iterator[tuple[int, Spot]]:
         """Events and poses, the likeliest first: from the next part of the atlas, or else near an event."""
+        self._calls += 1
+        aside = _OFFSETS[self._calls // 2 % len(_OFFSETS)] if self._calls % 2 == 0 else 0
+        heard = Heard(heard.bearings, heard.ranges + scaled(cos_sin(heard.bearings)[1], aside))
         if near is None:
             events = self._shortlist(atlas, heard)
         else:
             events = np.arange(max(near - 16, 0), min(near + 17, atlas.size))
-        scores = self._scores(atlas.views[events], heard)
+        scores = self._scores(atlas.views(events), heard)
         for _ in range(12):
             row, column = divmod(int(scores.argmax()), BINS // 2)
             if scores[row, column] < _PROMISING * len(heard.ranges):
@@ -41,7 +46,7 @@ class Search:
             if not any(abs(event - e) <= 1 and (turn - t + 2) % BINS <= 4 for e, t in self._tried):
                 self._tried.append((event, turn))
                 x, y, heading = atlas.spot(event)
-                yield event, Spot(x, y, heading + turn * BIN)
+                yield event, Spot(x, y, heading + turn * BIN).then(Spot(0, aside))
 
     def forget_oldest(self) -> None:
         """Lets a place that was tried be tried again."""
@@ -52,10 +57,10 @@ class Search:
         # A ring that hears one way only has no signature that is the same for every heading.
         sift = atlas.size > 4 * _SHORTLIST and self._ring.sees_behind
         parts = -(-atlas.size // (_SIFTED if sift else _SHORTLIST))
-        self._next = (self._next + 1) % parts
+        part = self._calls // 2 % parts
         if not sift:
-            return np.arange(self._next, atlas.size, parts)
-        first, last = atlas.size * self._next // parts, atlas.size * (self._next + 1) // parts
+            return np.arange(part, atlas.size, parts)
+        first, last = atlas.size * part // parts, atlas.size * (part + 1) // parts
         view = np.full((1, BINS), UNKNOWN, np.uint8)
         view[0, bin_of(heard.bearings)] = encode(heard.ranges)
         wanted, stored = signatures_of(view).T, atlas.signatures[:, first:last]

@@ -1,12 +1,14 @@
 """What the belief means on the network: which place the robot is at, and which route it is on."""
 
+from tolman.episodic.belief import Rival
 from tolman.episodic.drive import Fix
-from tolman.episodic.fixed import metres
-from tolman.episodic.localizer import GOOD_FIT, PROOF, Localizer
+from tolman.episodic.fixed import Spot, metres
+from tolman.episodic.localizer import PROOF, Localizer
 from tolman.episodic.network import Network
 
 SURE = 0.95
-_ON_THE_LINE = metres(0.3)
+_SURE_ENOUGH_TO_JOIN = 0.995  # a wrong join misleads every later errand
+_ON_THE_LINE, _OFF_THE_LINE = metres(0.3), metres(0.4)
 
 
 def is_sure(localizer: Localizer) -> bool:
@@ -17,7 +19,7 @@ def is_sure(localizer: Localizer) -> bool:
 def sure_event(localizer: Localizer) -> int | None:
     """The event that the robot surely stands at."""
     leader = localizer.leader
-    if leader is None or leader.fit < GOOD_FIT or leader.spread > _ON_THE_LINE:
+    if leader is None or leader.fit <= 0 or leader.spread > _ON_THE_LINE:
         return None
     near = localizer.spot().distance(localizer.atlas.spot(leader.event)) < _ON_THE_LINE
     return leader.event if near and is_sure(localizer) else None
@@ -38,24 +40,35 @@ def anchored_fix(localizer: Localizer) -> Fix | None:
     if localizer.leader is None or not localizer.leader.anchored or (event := sure_event(localizer)) is None:
         return None
     route, within = localizer.atlas.locate(event)
-    if not localizer.atlas.drivable[route]:
+    if not localizer.atlas.drivable[route] or localizer.confidence() < _SURE_ENOUGH_TO_JOIN:
         return None
     return Fix(localizer.atlas.routes[route].id, within, localizer.spot())
 
 
-def follow_joins(localizer: Localizer, network: Network) -> None:
-    """Keeps up with a person who drives the robot off one route and on to another."""
-    if (leader := localizer.leader) is None:
+def follow_joins(localizer: Localizer, network: Network, steered: bool) -> None:
+    """Moves rivals on to the routes that they are driven along. The leader may be `steered` by a journey."""
+    leader = localizer.leader
+    if leader is None or not network.joins:
         return
-    spot, atlas = localizer.spot(), network.atlas
-    gap = spot.distance(atlas.spot(leader.event))
-    if gap < metres(0.4):
-        return
-    for event in range(leader.event - 5, leader.event + 6):
+    for rival in list(localizer.belief.rivals):
+        if not (steered and rival is leader) and (crossing := _better_route(rival, leader, network)):
+            localizer.cross(rival, *crossing)
+
+
+def _better_route(rival: Rival, leader: Rival, network: Network) -> tuple[int, Spot, Spot] | None:
+    atlas = network.atlas
+    gap = rival.spot.distance(atlas.spot(rival.event))
+    if rival is leader and gap < _OFF_THE_LINE:
+        return None
+    for event in range(rival.event - 5, rival.event + 6):
         for to, poses in network.joins.get(event, ()):
-            if poses is not None and atlas.route_of[event] == atlas.route_of[leader.event]:
-                there, route = poses[1].then(poses[0].step_to(spot)), atlas.route_of[to]
-                nearby = range(max(to - 8, atlas.firsts[route]), min(to + 8, atlas.lasts[route]) + 1)
-                if min(there.distance(atlas.spot(other)) for other in nearby) < gap // 2:
-                    localizer.cross(to, *poses)
-                    return
+            if poses is None or atlas.route_of[event] != atlas.route_of[rival.event]:
+                continue
+            there, route = poses[1].then(poses[0].step_to(rival.spot)), atlas.route_of[to]
+            # Where routes overlap, one place would otherwise count as two rivals.
+            if atlas.route_of[leader.event] == route and leader.is_at(to, there, _OFF_THE_LINE):
+                return to, *poses
+            nearby = range(max(to - 8, atlas.firsts[route]), min(to + 8, atlas.lasts[route]) + 1)
+            if gap > _OFF_THE_LINE and min(there.distance(atlas.spot(other)) for other in nearby) < gap // 2:
+                return to, *poses
+    return None

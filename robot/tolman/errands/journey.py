@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from tolman.behaviour.navigator import Navigator, Way
 from tolman.episodic.belief import Rival
-from tolman.episodic.fixed import METRE, TURN, metres
-from tolman.episodic.localizer import GOOD_FIT, POOR_FIT, PROOF, Localizer
+from tolman.episodic.fixed import METRE, TURN, metres, nats
+from tolman.episodic.localizer import GOOD_FIT, POOR_FIT, PROOF, TRUST, Localizer
 from tolman.episodic.network import Leg, Network, Plan
 from tolman.episodic.whereabouts import SURE, is_sure
 from tolman.errands.way import way_ahead
@@ -18,11 +18,14 @@ _LOOKING_TURN = 0.6  # rad/s
 _LOST_AFTER = 6.0  # seconds of looking round
 _LOOK_FOR, _LOOK_EVERY = 22.0, 40.0
 _BLOCKED_AFTER, _DIVERT_AFTER = 1.5, 10.0
-_POOR_FIT_DISTANCE = 0.6  # metres that it may drive on, past a person or a moved box
+_BEYOND_THE_TABLES = metres(1.1)
+_FIT_AT_A_CHANGED_PLACE = nats(-0.35)
+_POOR_FIT_DISTANCE = 0.4  # metres that it may drive on, past a person or a moved box
 _AT_GOAL = metres(0.06)
 _SAME_PLACE = metres(0.4)
 _SETTLING = 0.5  # seconds at the goal before the readings there count
-_MOST_CHECKS = 3
+_LAST_LOOK = 3.0
+_MOST_CHECKS = 2
 
 
 class Progress(NamedTuple):
@@ -109,7 +112,9 @@ class Journey:
         leader = now.localizer.leader
         if leader is None or leader.mass < 0:
             return "what the sonars hear fits no taught place"
-        if leader.fit > (POOR_FIT if leader.proven >= PROOF else GOOD_FIT):
+        if leader.spot.distance(now.network.atlas.spot(leader.event)) > _BEYOND_THE_TABLES:
+            return "it is too far from any taught route"
+        if leader.fit > (POOR_FIT if leader.proven >= PROOF else GOOD_FIT // 2):
             self._unsupported = max(self._unsupported - now.distance, 0)
             return ""
         self._unsupported += now.distance
@@ -145,7 +150,7 @@ class Journey:
         gap = localizer.spot().distance(localizer.atlas.spot(leg.end))
         if leg.crossing is not None and leg.crossing.poses is not None:
             if gap < metres(0.25) or leader.event == leg.end:
-                localizer.cross(leg.crossing.to, *leg.crossing.poses)
+                localizer.cross(leader, leg.crossing.to, *leg.crossing.poses)
                 return self.step(Moment(now.network, localizer, now.navigator, now.pose, 0, 0))
             return None
         # Something may stand where the teacher stopped, or the estimate may wander as the robot waits.
@@ -171,10 +176,12 @@ class Journey:
                 rival.is_at(goal, atlas.spot(goal), _SAME_PLACE, TURN) for goal in self._plan.goals
             )
         )
-        if there > SURE and leader.proven >= PROOF and leader.fit > GOOD_FIT and leader.spread < metres(0.25):
-            leader.anchored = True
+        looked = self._at_goal_for >= _LAST_LOOK
+        fits = leader.fit > (_FIT_AT_A_CHANGED_PLACE if looked and leader.proven >= TRUST else GOOD_FIT)
+        if there > SURE and leader.proven >= PROOF and fits and leader.spread < metres(0.25):
+            leader.anchored, leader.proven = True, TRUST
             return Progress(STILL, "arrived")
-        if self._at_goal_for < 4:
+        if not looked:
             return Progress(Twist(wz=_LOOKING_TURN), reason="looking round to make sure of the place")
         if self._checks < _MOST_CHECKS and (check := self._checking_drive(now, leader.event)) is not None:
             self._check, self._checks, self._at_goal_for = check, self._checks + 1, 0.0
