@@ -46,7 +46,7 @@ class Guided:
         self.simulation, self.period, self.error = simulation, period, np.array(error)
         self.body = simulation.add_robot(rig.robot, start, rig.hardware)
         self.navigator = Navigator(rig.robot, Memory.starter())
-        self._headings = np.array([line.pose_at(k * SPACING).heading for k in range(len(self.line.points))])
+        self.headings = np.array([line.pose_at(k * SPACING).heading for k in range(len(self.line.points))])
         self.pose, self.sent, self.index = Pose(), STILL, 0
         self._stamps = None
         self.trail, self.commands, self.obstructions, self.dodges = [], [], [], 0
@@ -56,7 +56,7 @@ class Guided:
         points, here = self.line.points + self.error, self.body.pose
         self.index += int(np.hypot(*(points[self.index : self.index + 4] - here[:2]).T).argmin())
         ahead = slice(max(self.index - 2, 0), self.index + 20)
-        headings = self._headings[ahead] - here.heading + self.pose.heading
+        headings = self.headings[ahead] - here.heading + self.pose.heading
         return Way(self.pose.outward(here.inward(points[ahead])), headings, ahead.stop >= len(points))
 
     def tick(self, act=None, override=False, **changes):

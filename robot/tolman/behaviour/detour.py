@@ -27,7 +27,7 @@ RETREAT = 2.0  # per station
 OFF_GOAL = 20.0  # per metre
 CRAMPED = 1.5  # at a station with no room to spare
 OFF_LINE = 0.25  # per station and metre from the line
-ON_THE_LEFT = 1.25  # so that two robots which meet choose opposite sides
+ON_THE_LEFT = 1.6  # so that two robots which meet choose opposite sides
 CHANGE_OF_MIND = 0.12  # per station and metre from the last detour
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from msgspec import structs
 
 from tolman.anticipation.anticipator import Anticipator
 from tolman.anticipation.situation import Situation
@@ -24,6 +25,8 @@ STAYS_OVER = 0.8  # the same, once it has pulled over
 SAFE_FOR = 1.0  # seconds of safe paths that coax it out again
 REJOIN_AFTER = 5.0  # seconds of driving along the line to the point that a dodge makes for
 WALL_SECTORS = 24
+CROSS_NOISE = 0.08  # m/s
+LEAN = 0.05  # metres
 
 
 class Dodger:
@@ -58,11 +61,12 @@ class Dodger:
         target = self._rejoining_point(stretch, obstacles)
         if self._overhead.in_arena:
             return self.steer(target, movers, obstacles, self._overhead.walls, stretch.heading)
+        movers = [_along_the_way(mover, stretch) for mover in movers]
         half_width = max(self._max_detour, stretch.aside) + self._body.radius
         fence = band_edges(stretch.line, stretch.along, half_width)
         twist = self.steer(target, movers, obstacles, fence, stretch.heading)
         if not self.pulling_over:
-            self._refuge.place = None
+            self._refuge.reset()
         if not self._anticipator.safe:
             self._unsafe = self._motion.t
         return self._refuge.pull_over(stretch, movers, obstacles) if self.pulling_over else twist
@@ -102,6 +106,20 @@ class Dodger:
         room = np.minimum(nearest(places, obstacles), 1.6 * body.radius)
         place = complex(places[0 if stretch.ends and reach == stretch.left else room.argmax()])
         return Mover(place.real, place.imag, radius=min(body.radius, 0.05))
+
+
+def _along_the_way(mover: Mover, stretch: Stretch) -> Mover:
+    """The likeliest course of a mover that the robot's own sensors track.
+
+    A slight drift across the line is mostly noise, and would flip the side to pass on. One that comes
+    head on is leant to the left, so that the robot keeps right, as the other will if it is a robot too.
+    """
+    onward = stretch.line.direction(stretch.along + 0.5, 0.5)
+    course = complex(mover.vx, mover.vy) / onward
+    share = min(max(abs(course.imag) / CROSS_NOISE - 1, 0.0), 1.0)
+    place = complex(mover.x, mover.y) + 1j * onward * LEAN * (course.real < 0) * (1 - share)
+    course = onward * complex(course.real, share * course.imag)
+    return structs.replace(mover, x=place.real, y=place.imag, vx=course.real, vy=course.imag)
 
 
 def walls_from_echoes(obstacles: Points, position: complex, radius: float) -> list[Wall]:

@@ -42,7 +42,9 @@ class Navigator:
     def __init__(self, robot: Robot, memory: Memory) -> None:
         self._robot = robot
         body = robot.body
-        max_turn = body.max_turn if body.drive == "differential" else None
+        # The Anticipator takes turns to begin at once, which holds only for those that the wheels reach quickly.
+        brisk = min(body.max_turn, max(2.0, 0.08 * body.max_accel / body.radius))
+        max_turn = brisk if body.drive == "differential" else None
         self.anticipator = Anticipator(memory, max_accel=body.max_accel, max_turn=max_turn, delay=body.delay)
         self.reset()
 
@@ -97,7 +99,7 @@ class Navigator:
         self._motion.update(reading.t, pose)
         self._ring.hear(reading, fresh)
         self._guard.sense(reading)
-        self._stall.update(self._steering.sent, reading.odometry, self._by_itself and not reading.odometry)
+        self._stall.update(self._steering.sent, reading.odometry, self._by_itself)
         self._surroundings.update(expected)
         self._tracker.update(reading.blobs, self._surroundings.odd, self._surroundings.unexplained)
         self._overhead.update(reading.tracks)
@@ -196,7 +198,11 @@ class Navigator:
         velocity = complex(twist.vx, twist.vy) * motion.facing
         if not velocity:
             return twist
-        room = free_run(self._fence() - motion.position, unit(velocity), self._robot.body.radius)
+        fence = self._fence() - motion.position
+        swings = np.exp(1j * self._steering.lag * np.array([0, twist.wz, motion.turn_rate + twist.wz]))
+        room = min(
+            free_run(fence, unit(velocity) * swing, self._robot.body.radius) for swing in swings.tolist()
+        )
         return _slowed(twist, self._stopping_speed(room) / abs(velocity))
 
     def _stopping_speed(self, distance: float) -> float:

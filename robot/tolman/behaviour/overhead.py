@@ -10,7 +10,10 @@ from tolman.behaviour.plane import NO_POINTS, Points, onto_segment, unit
 from tolman.signals import Mover, Tracks, Wall
 
 TRUSTED_FOR = 1.0  # seconds, after which a report says nothing about where movers or the fence are
-SIGMA_GROWTH = 0.1  # m/s
+SIGMA_GROWTH = 0.1  # m/s²
+LARGEST = 1e3  # of any distance or speed
+MOST_MOVERS = 200  # the nearest
+MOST_SIDES = 64
 
 
 class Overhead:
@@ -27,12 +30,15 @@ class Overhead:
         if tracks is not None and 0 <= tracks.age < HISTORY and now - tracks.age >= self._taken:
             self._taken = now - tracks.age
             position, facing = self._motion.ago(tracks.age)
-            self._reported = [_placed(mover, position, facing) for mover in tracks.movers if _finite(mover)]
+            sane = [m for m in tracks.movers if _sane(m.x, m.y, m.vx, m.vy, m.ax, m.ay, m.radius, m.sigma)]
+            sane.sort(key=lambda mover: math.hypot(mover.x, mover.y))
+            self._reported = [_placed(mover, position, facing) for mover in sane[:MOST_MOVERS]]
             self._fence = [
                 (position + complex(x0, y0) * facing, position + complex(x1, y1) * facing)
                 for x0, y0, x1, y1 in tracks.arena
-                if math.isfinite(x0 + y0 + x1 + y1)
             ]
+            if len(self._fence) > MOST_SIDES or not all(_sane(*side) for side in tracks.arena):
+                self._fence = []  # part of a fence vouches for nothing
         age = now - self._taken
         if age > TRUSTED_FOR:
             self._reported, self._fence = [], []
@@ -71,10 +77,8 @@ class Overhead:
         return np.concatenate(pieces)
 
 
-def _finite(mover: Mover) -> bool:
-    return math.isfinite(
-        mover.x + mover.y + mover.vx + mover.vy + mover.ax + mover.ay + mover.radius + mover.sigma
-    )
+def _sane(*values: float) -> bool:
+    return all(abs(value) < LARGEST for value in values)
 
 
 def _placed(mover: Mover, position: complex, facing: complex) -> Mover:

@@ -18,14 +18,14 @@ from tolman.behaviour.steering import Steering
 from tolman.config.robot import Robot
 from tolman.signals import STILL, Mover, Twist
 
-TIMES = np.linspace(0.2, 4.0, 20)
+TIMES = 0.2 + 8 * np.linspace(0, 1, 32) ** 1.7
 AHEAD = np.array([0.0, 0.25, 0.5])  # metres along the line
 ASIDE = np.linspace(-1, 1, 9)  # shares of the band
 ROOM_ENOUGH = 0.2  # metres between the robot and a mover that passes
 
 # What each is worth, in metres of that room.
 LOYALTY = 0.1
-CHANGING_SIDES = 0.3
+CHANGE_OF_MIND = 0.3
 PER_RADIAN = 0.06
 ON_THE_RIGHT = 0.03
 PER_METRE = 0.03
@@ -35,29 +35,36 @@ class Refuge:
     def __init__(self, robot: Robot, motion: Motion, steering: Steering) -> None:
         self._body, self._motion, self._steering = robot.body, motion, steering
         self._width = min(max(robot.driving.max_detour - TRACKING_ERROR, 0.0), 0.7)
-        self.place: complex | None = None
+        self.reset()
+
+    def reset(self) -> None:
+        self._place: complex | None = None
+        self._side = 0  # 1 for the left, -1 for the right
 
     def pull_over(self, stretch: Stretch, movers: Sequence[Mover], obstacles: Points) -> Twist:
         body, position = self._body, self._motion.position
         left = 1j * stretch.line.direction(stretch.along)
         grid = stretch.line.sample(stretch.along + AHEAD)[:, None] + left * self._width * ASIDE
-        offsets = np.append(grid, [position, position if self.place is None else self.place]) - position
+        offsets = np.append(grid, [position, position if self._place is None else self._place]) - position
 
         turns = np.abs(np.angle(offsets / self._motion.facing)) * (body.drive == "differential")
         worth = self._room(offsets, turns, movers) - PER_RADIAN * turns * (np.abs(offsets) > 0.1)
         sides = ((offsets + position - stretch.line.at(stretch.along)) / left).real
         worth += ON_THE_RIGHT * (sides < -0.1) - PER_METRE * np.abs(offsets)
-        if self.place is not None and abs(sides[-1]) > 0.15:
-            worth[-1] += LOYALTY
-            worth -= CHANGING_SIDES * (sides * sides[-1] < -0.01)
+        worth[-1] += LOYALTY * (self._place is not None)
+        # Once it has made for one side, both the other and the line itself are a change of mind.
+        worth -= CHANGE_OF_MIND * abs(self._side) * np.clip(1 - self._side * sides / 0.25, 0, 2)
         # The echoes of the movers themselves are wide, and would close every way out.
         theirs = nearest(obstacles, np.array([complex(mover.x, mover.y) for mover in movers])) < 0.55
         close = obstacles[~theirs & (np.abs(obstacles - position) < 1.2)] - position
         passing = nearest(offsets[:, None] * np.array([0.4, 0.7, 1.0]), close).min(axis=1)
         worth[(passing < body.radius + side_margin(body) + standoff(body) / 2) & (offsets != 0)] = -np.inf
 
-        offset = complex(offsets[worth.argmax()])
-        self.place = position + offset
+        best = int(worth.argmax())
+        offset = complex(offsets[best])
+        self._place = position + offset
+        if abs(sides[best]) > 0.2:
+            self._side = int(np.sign(sides[best]))
         if abs(offset) < 0.05:
             return STILL
         speed = min(body.max_speed, stopping_speed(abs(offset), self._steering.lag, body.max_accel))

@@ -12,7 +12,7 @@ ACCELERATION_NOISE = 0.12  # m²/s³
 FIRST_SPEED_SIGMA = 0.7
 FASTEST = 2.0  # m/s; whatever seems quicker is two things mistaken for one
 SLOWEST = 0.15
-CAMERA = -1
+CAMERA, EDGE_OF_VIEW = -1, -2
 EVIDENCE, BRIEF_EVIDENCE = 3.5, 1.3  # seconds of sightings on which slow and quick motion are judged
 
 
@@ -24,7 +24,7 @@ class Sighting(NamedTuple):
     across: float
     drift: float  # m/s; how fast dead reckoning's errors could make a fixed thing seem to move
     slide: complex  # the velocity that it would seem to have if it were the echo of a wall alongside
-    sensor: int  # a sonar, or CAMERA
+    sensor: int  # a sonar, CAMERA or EDGE_OF_VIEW
     label: str | None = None
     alarming: bool = False  # an echo that nothing fixed accounts for
 
@@ -149,9 +149,9 @@ class Track:
 
     def _is_moving(self) -> bool:
         """Different sensors disagree about where a thing is, so only the latest one's sightings count."""
-        if abs(self.velocity) < SLOWEST or self.hits < 3:
-            return False
         last = self._sightings[-1]
+        if abs(self.velocity) < SLOWEST or self.hits < 3 or last.sensor == EDGE_OF_VIEW:
+            return False
         seen = [sighting for sighting in self._sightings if sighting.sensor == last.sensor]
         recent = [sighting for sighting in seen if sighting.t > last.t - BRIEF_EVIDENCE]
         # A sonar knows only the range.
@@ -165,7 +165,8 @@ def _advances(seen: list[Sighting], direction: complex) -> bool:
 
     A blob that splits or an echo that strays makes one jump; only a mover keeps going.
     """
-    if len(seen) < (6 if seen[0].sensor == CAMERA else 3) or seen[-1].t - seen[0].t < 0.45:
+    seconds = seen[-1].t - seen[0].t
+    if len(seen) < (max(6, 4 * seconds) if seen[0].sensor == CAMERA else 3) or seconds < 0.45:
         return False
     size = len(seen) // 3
     stages = [

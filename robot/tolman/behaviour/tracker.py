@@ -8,17 +8,16 @@ import numpy as np
 
 from tolman.arrays import Bools
 from tolman.behaviour.motion import Motion
-from tolman.behaviour.plane import dot, unit
+from tolman.behaviour.plane import dot
 from tolman.behaviour.ring import Ring
 from tolman.behaviour.surroundings import SONAR_WATCH
-from tolman.behaviour.track import CAMERA, Sighting, Track
+from tolman.behaviour.track import CAMERA, EDGE_OF_VIEW, Sighting, Track
 from tolman.config.robot import Robot
 from tolman.signals import Blob, Mover
 
 PERSON_RADIUS = 0.2  # assumed of every mover, since neither sensor measures size
 CAMERA_WATCH = 5.0
 MOST_SIGMA = 0.15  # any wider a margin would fill a corridor, and rule out every dodge
-CROSS_NOISE = 0.1  # m/s
 MOST_TRACKS = 16
 MOST_BLOBS = 16  # the nearest, of each frame
 GATE = 11.0  # squared Mahalanobis distance
@@ -64,7 +63,7 @@ class Tracker:
         return [
             Mover(
                 *_parts(track.at(t)),
-                *_parts(self._likely_course(track)),
+                *_parts(track.course),
                 PERSON_RADIUS,
                 id=f"{track.label or 'echo'} {track.number}",
                 sigma=min(track.sigma(t), MOST_SIGMA),
@@ -77,13 +76,6 @@ class Tracker:
         """The nearest thing of a colour that has been seen often enough to be real."""
         places = [track.position for track in self.tracks if track.label == label and track.hits >= 4]
         return min(places, key=lambda place: abs(place - self._motion.position), default=None)
-
-    def _likely_course(self, track: Track) -> complex:
-        """A slight drift across the line of sight is mostly noise, and would flip the side to pass on."""
-        ray = unit(track.position - self._motion.position)
-        seen = track.course / ray
-        across = math.copysign(max(abs(seen.imag) - CROSS_NOISE, 0.0), seen.imag)
-        return ray * complex(seen.real, min(max(2 * across, -abs(seen.imag)), abs(seen.imag)))
 
     def _alive(self, track: Track) -> bool:
         unseen = self._motion.t - track.seen
@@ -103,14 +95,13 @@ class Tracker:
                 continue
             taken.append(blob)
             # The picture's edge cuts a blob, which then seems smaller and so farther away.
-            clipped = abs(self._half_view - abs(blob.bearing)) < 0.1 / blob.distance + 0.03
+            clipped = abs(self._half_view - abs(blob.bearing)) < 0.15 / blob.distance + 0.03
             ray = cmath.rect(1, motion.heading + blob.bearing)
             along = 0.03 + (0.5 if clipped else 0.08) * blob.distance
             across = 0.03 + (0.02 + 0.1 * abs(motion.turn_rate)) * blob.distance
             position = motion.position + ray * blob.distance
-            sighting = Sighting(
-                motion.t, position, ray, along, across, self._drift(blob.distance), 0j, CAMERA, blob.label
-            )
+            drift, sensor = self._drift(blob.distance), EDGE_OF_VIEW if clipped else CAMERA
+            sighting = Sighting(motion.t, position, ray, along, across, drift, 0j, sensor, blob.label)
             rivals = [track for track in self.tracks if track.label in (blob.label, None)]
             self._assign(sighting, rivals, GATE, may_start=True)
 

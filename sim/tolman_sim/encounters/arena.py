@@ -49,7 +49,7 @@ TARGET = "ball"
 
 
 class Attempt(NamedTuple):
-    success: bool  # it arrived, and nothing touched it, whoever's fault
+    success: bool  # it arrived inside the fence, and nothing touched it, whoever's fault
     contacts: int  # the robot's fault
     seconds: float
     drive: Drive
@@ -127,5 +127,8 @@ def _run(drive: Drive) -> Attempt:
     body, began = drive.body, drive.simulation.t
     while drive.pilot.status.mode != "arrived" and drive.simulation.t - began < TIME_LIMIT:
         drive.tick()
-    success = drive.pilot.status.mode == "arrived" and not body.contacts and not body.contacts_by_others
+    inside = bool(((drive.track > 0) & (drive.track < scenes.ARENA_SIDE)).all())
+    success = (
+        drive.pilot.status.mode == "arrived" and inside and not body.contacts and not body.contacts_by_others
+    )
     return Attempt(success, len(body.contacts), drive.simulation.t - began, drive)
