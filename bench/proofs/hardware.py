@@ -8,9 +8,32 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from random import Random
 
+from msgspec.structs import replace
+
 from bench.rows import Figure, Result, Row, mean, percent, total
-from tests.support.boards import ROOM, connected, now, on_the_stand, quick_firmware, real_firmware, time_until
-from tests.support.new_robot import FACING_WALL, PARTS, NewRobot, Piloted, unequal_motors
+from tests.support.boards import (
+    RED,
+    ROOM,
+    connected,
+    now,
+    on_the_stand,
+    quick_firmware,
+    real_firmware,
+    reference_robot,
+    time_until,
+)
+from tests.support.fast_forward import fast_forward
+from tests.support.new_robot import (
+    FACING_WALL,
+    MAZE,
+    MOVER_CUE,
+    PARTS,
+    ROUTE,
+    NewRobot,
+    Piloted,
+    crosser,
+    unequal_motors,
+)
 from tests.support.owner import SimulatedOwner
 from tolman import Pilot, Twist
 from tolman.drivers import as_measured
@@ -23,7 +46,6 @@ from tolman_host.brokers.mosquitto import loopback_mosquitto
 from tolman_sim import CHEAP
 from tolman_sim.hil.circuit import Motor
 from tolman_sim.hil.pico import find_micropython
-from tolman_sim.twins.fast_forward import fast_forward
 from tolman_sim.worlds.mazes import maze
 
 
@@ -118,6 +140,25 @@ async def recalibrated_maze(folder: Path, seed: int) -> Result:
         }
 
 
+async def dodge(folder: Path, seed: int) -> Result:
+    """A marked mover, which gives way to nothing, cuts across the hall."""
+    robot = reference_robot()
+    worn = replace(RED, width=0.3, height=0.3)
+    robot = replace(robot, camera=replace(robot.camera, colours=(worn,), movers=("red",)))
+    async with (
+        on_the_stand(folder, robot, board=quick_firmware(), world=MAZE, hardware=PARTS, seed=seed) as stand,
+        Piloted(stand, Pilot(robot)).connected() as piloted,
+    ):
+        body, end = stand.body, await piloted.teach(ROUTE)
+        await piloted.set_off(ROUTE)
+        deadline = now() + 60
+        while body.x < MOVER_CUE and now() < deadline:
+            await piloted.tick()
+        body.simulation.add_mover(crosser(body.simulation.t))
+        miss = await piloted.miss(end, 90)
+    return {"arrived": miss < 0.5, "contacts": len(body.contacts), "others": len(body.contacts_by_others)}
+
+
 async def new_user(folder: Path, seed: int) -> Result:
     """Every step is the command that a person types, in real time."""
     async with loopback_mosquitto() as mosquitto:
@@ -156,6 +197,7 @@ def why_not() -> str | None:
 
 
 CONTACTS = Figure("contacts", total("contacts"), at_most=0)
+TOUCHED = Figure("touched by the mover", total("others"))
 ROWS = [
     Row(
         "dead-man",
@@ -195,6 +237,13 @@ ROWS = [
         skip=why_not(),
     ),
     Row(
+        "dodge",
+        trial(dodge),
+        20,
+        [Figure("arrived %", percent("arrived"), at_least=98), CONTACTS, TOUCHED],
+        skip=why_not(),
+    ),
+    Row(
         "new user",
         trial(new_user, asyncio.run),
         1,
@@ -202,7 +251,7 @@ ROWS = [
             Figure("done %", percent("done"), at_least=100),
             Figure("miss m", mean("miss")),
             CONTACTS,
-            Figure("touched by the mover", total("others")),
+            TOUCHED,
         ],
         skip=why_not(),
     ),

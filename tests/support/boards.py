@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from tests.support.fast_forward import fast_forward
 from tests.support.programs import need
 from tolman.config.hardware import Colour
 from tolman.config.robot import Robot
@@ -20,7 +21,6 @@ from tolman_sim import IDEAL, Simulation, World
 from tolman_sim.hil import Pico
 from tolman_sim.twins import serve_twins
 from tolman_sim.twins.board import BoardTwin
-from tolman_sim.twins.fast_forward import fast_forward
 from tolman_sim.world import outline
 
 ROOM = World(walls=outline([(-1.5, -1.2), (2.0, -1.2), (2.0, 1.0), (-1.5, 1.0)]))

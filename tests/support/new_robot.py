@@ -36,11 +36,7 @@ MAZE = World(
     )
 )
 ROUTE = Line([(0, 0), (3.4, 0), (3.4, 1.5)])
-ACROSS = [
-    (3.4, 0.55),
-    (0.9, -0.6),
-    (0.85, -1.8),
-]  # from the junction to the side turning, on a collision course
+MOVER_CUE = 0.3  # the robot's x at which a mover that sets off is on a collision course
 
 # Its motors' strengths are the only gains, so that they are the same each time that it is switched on.
 PARTS = replace(CHEAP, gain_spread=0.0)
@@ -48,6 +44,11 @@ PARTS = replace(CHEAP, gain_spread=0.0)
 
 def unequal_motors(*, one_reversed=False):
     return Motor(1.1, 0.12), Motor(0.85, 0.2, reversed=one_reversed)
+
+
+def crosser(start):
+    """From the junction, across the hall, into the side turning."""
+    return ScriptedMover([(3.4, 0.55), (0.9, -0.6), (0.85, -1.8)], 0.25, 0.15, "red", start=start)
 
 
 class NewRobot:
@@ -132,10 +133,9 @@ class NewRobot:
             body.carry_to(Pose(0.05, -0.05, 0.1))
             await asyncio.sleep(0.5)
             await robot.locate("start")
-            body.simulation.add_mover(mover := ScriptedMover(ACROSS, 0.25, 0.15, "red", start=math.inf))
             going = asyncio.create_task(robot.go("end"))
-            await until(lambda: body.x > 0.3 or going.done(), 100)
-            mover.start = body.simulation.t
+            await until(lambda: body.x > MOVER_CUE or going.done(), 100)
+            body.simulation.add_mover(crosser(body.simulation.t))
             return await going, math.dist(body.pose[:2], end[:2])
 
 
@@ -144,18 +144,20 @@ class Piloted:
 
     def __init__(self, stand, pilot):
         self.body, self.pilot = stand.body, pilot
-        self.base, _ = open_devices(stand.robot, stand.folder)
+        self.base, self.camera = open_devices(stand.robot, stand.folder)
         self.modes = set()
 
     @contextlib.asynccontextmanager
     async def connected(self):
-        async with background(self.base.run()):
+        async with background(self.base.run()), background(self.camera.run()):
             await time_until(lambda: not self.base.fault)
             yield self
 
     async def tick(self, drive=None):
         state = self.base.sense(now())
-        reading = Reading(now(), state.sonar, None, state.ages, state.odometry, state.bumper)
+        reading = Reading(
+            now(), state.sonar, self.camera.blobs(now()), state.ages, state.odometry, state.bumper
+        )
         self.base.drive(self.pilot.step(reading, drive=drive))
         self.modes.add(self.pilot.status.mode)
         await asyncio.sleep(0.1)

@@ -2,7 +2,7 @@
 
 from . import frames
 
-DEAD_MAN_MS = 225  # leaves the control timer room to stop the wheels within 250
+DEAD_MAN_MS = 220  # leaves room for the timer and a garbage collection, to stop the wheels within 250
 STALE_MS = 500  # a command built on an older STATUS has been held up on the way
 BACK_OFF_SPEED = 150  # mm/s
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.boards import on_the_stand, quick_firmware, skipping_time
+from tests.support.fast_forward import fast_forward
 from tests.support.new_robot import MAZE, PARTS, ROUTE, NewRobot, Piloted
 from tests.support.waiting import until
 from tolman import Pilot, Twist
@@ -16,7 +17,6 @@ from tolman.setup.calibrating import calibrate_motion
 from tolman.setup.doctor import BOARD_PARTS, examine
 from tolman.setup.report import Report
 from tolman_host.processes import background, send_signal
-from tolman_sim.twins.fast_forward import fast_forward
 from tolman_sim.twins.serving import LONGEST_STEP
 
 AHEAD = Twist(0.1)
