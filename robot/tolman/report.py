@@ -28,7 +28,7 @@ def status_of(localizer: Localizer, network: Network, navigator: Navigator, task
     return Status(
         route=route,
         event=event,
-        confidence=round(localizer.confidence(), 3),
+        confidence=round(localizer.confidence() * whereabouts.unrivalled(localizer), 3),
         place=whereabouts.sure_place(localizer, network),
         goal=task.goal if task else None,
         later_goals=itinerary.later_goals if itinerary else (),

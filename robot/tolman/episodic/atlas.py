@@ -10,7 +10,7 @@ from tolman.episodic.ranges import UNKNOWN
 from tolman.episodic.route import SIGNATURE_SIZE, Route
 from tolman.episodic.tables import BLOCK, LANES, build_tables
 
-_CACHED_BLOCKS = 512  # 2.4 MB; more than all the particles can be in at once
+_CACHED_BLOCKS = 384  # 3.5 MB; more than all the particles can be in at once
 
 
 class Atlas:
@@ -36,7 +36,7 @@ class Atlas:
         self._block_in = np.full(_CACHED_BLOCKS, -1, np.int64)
         self._used_at = np.zeros(_CACHED_BLOCKS, np.int64)
         self._uses = 0
-        self._cache = np.zeros((_CACHED_BLOCKS * BLOCK + 1, LANES, BINS), np.uint8)
+        self._cache = np.zeros((_CACHED_BLOCKS * BLOCK + 1, LANES, BINS), np.uint16)
         self._cache[-1] = UNKNOWN
         self.tables = self._cache.reshape(-1)
         self.off_map = _CACHED_BLOCKS * BLOCK * LANES * BINS

@@ -18,6 +18,8 @@ class Rival:
     mass: int  # log odds against "somewhere that was never taught"
     anchored: bool = False  # followed without a break from a place that was given, not guessed
     proven: int = 0  # distance driven in agreement with the readings
+    probation: int = 0  # distance still to be driven in agreement, after a suspected carry
+    covered: tuple[int, int] | None = None  # the lowest and highest events that it has been at
     fit: int = 0  # recent log odds per echo
     size: int = 0
     event: int = 0
@@ -30,6 +32,11 @@ class Rival:
             and self.spot.distance(spot) < distance
             and abs(signed(self.spot.heading - spot.heading)) < angle
         )
+
+    def absorb(self, twin: "Rival") -> None:
+        self.mass, self.anchored = max(self.mass, twin.mass), self.anchored or twin.anchored
+        if twin.proven > self.proven:
+            self.proven, self.probation = twin.proven, twin.probation
 
 
 class Belief:

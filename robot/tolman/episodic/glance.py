@@ -15,6 +15,7 @@ _MOST_ECHOES = 24
 _STALE_DISTANCE = metres(0.2)
 _STALE_TURN = degrees(100)
 _STALE_MILLIS = 4000
+_TRAIL_STRIDES = 60
 
 
 class Heard(NamedTuple):
@@ -29,7 +30,8 @@ class Glance:
         self._bearings = np.array(ring.bearings)
         self._clock = 0
         self.spot = ORIGIN
-        self._trail: deque[tuple[int, int, int, int]] = deque(maxlen=16)  # clock, x, y, heading
+        self._poses: deque[tuple[int, int, int, int]] = deque(maxlen=16)  # clock, x, y, heading
+        self.trail: deque[tuple[Spot, Heard]] = deque(maxlen=_TRAIL_STRIDES)  # the way here
         self._ranges = np.full(len(ring.bearings), NOT_HEARD)
         self._heard_at = np.zeros(len(ring.bearings), np.int64)
         # For each bearing of the local frame: when, x, y, heading, bearing, range.
@@ -38,8 +40,8 @@ class Glance:
     def add(self, percept: Percept) -> None:
         self._clock += percept.millis
         self.spot = self.spot.then(percept.step)
-        if not self._trail or self._clock - self._trail[-1][0] >= 50:
-            self._trail.append((self._clock, *self.spot))
+        if not self._poses or self._clock - self._poses[-1][0] >= 50:
+            self._poses.append((self._clock, *self.spot))
         fresh = percept.ranges != NOT_HEARD
         np.copyto(self._ranges, percept.ranges, where=fresh)
         np.copyto(self._heard_at, self._clock - percept.ages, where=fresh)
@@ -47,13 +49,15 @@ class Glance:
     def take_new(self) -> Heard:
         """Each sonar's latest echo, unless it has been taken before."""
         sonars = np.flatnonzero(self._ranges != NOT_HEARD)
-        trail = np.array([*self._trail, (self._clock, *self.spot)])
+        poses = np.array([*self._poses, (self._clock, *self.spot)])
         moments = self._heard_at[sonars]
-        x, y, heading = poses_at(trail[:, 0], trail[:, 1:], moments).T
+        x, y, heading = poses_at(poses[:, 0], poses[:, 1:], moments).T
         bearings = heading + self._bearings[sonars]
         echoes = np.array([moments, x, y, heading, bearings, from_millimetres(self._ranges[sonars])])
         self._ranges[:] = NOT_HEARD
         self._around[:, bin_of(bearings)] = echoes
+        if not self.trail or self.trail[-1][0].distance(self.spot) >= _STALE_DISTANCE:
+            self.trail.append((self.spot, self.all_round()))
         return _from(self.spot, echoes)
 
     def all_round(self) -> Heard:
@@ -70,6 +74,7 @@ class Glance:
 
     def forget(self) -> None:
         self._around[0] = self._clock - _STALE_MILLIS
+        self.trail.clear()
 
 
 def _from(spot: Spot, echoes: Ints) -> Heard:

@@ -17,6 +17,7 @@ from tolman.episodic.route import Route
 from tolman.episodic.senses import Percept, Senses
 from tolman.episodic.teaching import Lesson
 from tolman.episodic.track import track_of
+from tolman.episodic.whereabouts import unrivalled
 from tolman.signals import Reading, Twist
 
 _LOST_BELOW = 0.3
@@ -54,7 +55,10 @@ def localize_log(robot: Robot, teach: DriveLog, repeat: DriveLog) -> Iterator[tu
         confidence = localizer.confidence(lambda rival: abs(rival.event - leader.event) <= 4)
         first, last = rows[max(leader.event - 3, 0)], rows[min(leader.event + 3, len(rows) - 1)]
         row = _nearest_row(track[first : last + 1], localizer.spot())
-        yield None if row is None or confidence < _LOST_BELOW else int(first) + row, confidence
+        yield (
+            None if row is None or confidence < _LOST_BELOW else int(first) + row,
+            confidence * unrivalled(localizer),
+        )
 
 
 def _nearest_row(track: Ints, spot: Spot) -> int | None:

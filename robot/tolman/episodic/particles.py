@@ -5,7 +5,6 @@ ever used relative to that event. The gains say how far the robot really goes, i
 """
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,23 +12,24 @@ import numpy as np
 from tolman.arrays import Ints
 from tolman.episodic import fixed
 from tolman.episodic.atlas import Atlas
-from tolman.episodic.drive import Sighting
+from tolman.episodic.drive import Ring, Sighting
 from tolman.episodic.fixed import BINS, METRE, ONE, RADIAN, SHIFT, Dice, Spot, cos_sin, metres, nats, scaled
 from tolman.episodic.glance import Heard
 from tolman.episodic.landmarks import tolerance
-from tolman.episodic.ranges import UNKNOWN, encode
+from tolman.episodic.ranges import SHARP, UNKNOWN, agreement, encode
 from tolman.episodic.tables import LANE, LANES, MIDDLE
 
 X, Y, HEADING, SPEED_GAIN, TURN_GAIN, EVENT, WEIGHT = range(7)
 ROWS = 7
 
+LEADER_PARTICLES, RIVAL_PARTICLES = 384, 48
 NOMINAL_SPEED = metres(0.6)  # each second, for a log with no motion in it
 _NEARBY = np.array([0, 1, -1, 2, -2, 4, -4, 8, -8])[:, None]
 _ONWARD = metres(0.05) ** 2  # settles ties where a route doubles back
 _PAST_THE_END = metres(0.5)
 _BESIDE = LANES * LANE // 2
 _LANDMARK_EVENTS = 40
-_LANDMARK_SEEN, _LANDMARK_UNEXPECTED = nats(3), nats(-0.5)
+_LANDMARK_SEEN, _LANDMARK_UNEXPECTED = nats(0.4), nats(-0.06)  # added to the mean per echo
 
 
 class Looseness(NamedTuple):
@@ -51,13 +51,34 @@ WITH_ENCODERS = _looseness(0.05, 0.03, 0.045, 0.07, 0.008, 0.12)
 FROM_COMMANDS = _looseness(0.07, 0.04, 0.07, 0.12, 0.02, 0.18)
 
 
-def scattered(spot: Spot, event: int, spreads: Sequence[int], count: int, dice: Dice) -> Ints:
-    """Particles round a pose. The spreads are of x, y, heading and both gains."""
+def scattered(atlas: Atlas, event: int, spot: Spot, spread: tuple[int, int], count: int, dice: Dice) -> Ints:
+    """Particles round a pose, with this spread of position and of heading."""
+    distance, angle = spread
     particles = np.zeros((ROWS, count), np.int64)
-    centre = np.array([*spot, ONE, ONE])[:, None]
-    particles[:EVENT] = centre + scaled(dice.bell(5, count), np.array(spreads)[:, None])
+    noise = scaled(dice.bell(3, count), np.array([distance, distance, angle])[:, None])
+    particles[:SPEED_GAIN] = np.array(spot)[:, None] + noise
     particles[EVENT] = event
+    settle(particles, atlas)
     return particles
+
+
+def spread_gains(particles: Ints, looseness: Looseness, dice: Dice) -> None:
+    particles[SPEED_GAIN:EVENT] = ONE + scaled(dice.bell(2, particles.shape[1]), looseness.gain_spread)
+
+
+def reframed(particles: Ints, here: Spot, there: Spot, looseness: Looseness, dice: Dice) -> Ints:
+    """The particles in another route's frame, where the pose `here` is `there`."""
+    moved = particles.copy()
+    (cos,), (sin,) = cos_sin(np.array([there.heading - here.heading]))
+    dx, dy = moved[X] - here.x, moved[Y] - here.y
+    moved[X] = there.x + scaled(dx, cos) - scaled(dy, sin)
+    moved[Y] = there.y + scaled(dx, sin) + scaled(dy, cos)
+    moved[HEADING] += there.heading - here.heading
+    # The join has an error of its own, and the other route was taught with other gains.
+    gain = looseness.gain_spread * 2 // 3
+    spreads = np.array([metres(0.06), metres(0.06), fixed.degrees(4), gain, gain])[:, None]
+    moved[:EVENT] += scaled(dice.bell(5, moved.shape[1]), spreads)
+    return moved
 
 
 def move(particles: Ints, step: Spot, looseness: Looseness, dice: Dice) -> None:
@@ -122,12 +143,14 @@ def expected_codes(particles: Ints, atlas: Atlas, bearings: Ints) -> tuple[Ints,
     return codes, (dx * cos + dy * sin) >> SHIFT
 
 
-def echo_scores(particles: Ints, atlas: Atlas, heard: Heard, agreement: Ints) -> tuple[Ints, Ints]:
+def echo_scores(particles: Ints, atlas: Atlas, heard: Heard, ring: Ring) -> tuple[Ints, Ints]:
     """For each particle: the log odds per echo, and the share of the echoes that its table has a range for."""
     codes, nearer = expected_codes(particles, atlas, heard.bearings)
-    scores = agreement.take(encode(heard.ranges[:, None] + nearer) << 8 | codes)
+    scores = agreement(ring.reach, SHARP).take(encode(heard.ranges[:, None] + nearer) << 9 | codes)
     count = max(len(heard.ranges), 1)
-    return scores.sum(axis=0, dtype=np.int64) // count, (codes != UNKNOWN).sum(axis=0) * ONE // count
+    return scores.sum(axis=0, dtype=np.int64) // count, (codes & UNKNOWN != UNKNOWN).sum(
+        axis=0
+    ) * ONE // count
 
 
 def sighting_scores(particles: Ints, atlas: Atlas, sighting: Sighting) -> Ints:

@@ -12,6 +12,7 @@ from tolman.episodic.fixed import METRE, NAT, metres, rounded
 
 NO_ECHO = 254
 UNKNOWN = 255  # expected: never taught from here
+INFERRED = 256  # added to an expected code at a bearing that no taught sonar pointed along
 FAR = metres(1000)  # stands for no echo among ranges
 
 _PER_E_FOLD = 48
@@ -28,13 +29,15 @@ def encode(ranges: Ints) -> Ints:
     return _CODES.take(ranges >> _STEP, mode="clip")
 
 
-SHARP = 0.06  # spread of a log range about a table's entry
+SHARP = 0.065  # spread of a log range about a table's entry
 BLUNT = 0.14  # about an event's bare view, heard from an unknown offset
 
 _CHANCE_OF_MISS = 0.25  # "anywhere": this share of no echo, the rest even over a hundred codes
 _CHANCE_OF_CODE = (1 - _CHANCE_OF_MISS) / 100
-_DROPOUT = 0.1
-_SHORTER, _LONGER = 0.25, 0.12  # a person or a moved box shortens a range more often than it lengthens one
+_SHORTER = 0.25  # odds of a stray range; people and moved boxes shorten more often than they lengthen
+# For a taught bearing, then for an inferred one, where the wall may be too aslant to answer.
+_LONGER = (0.17, 0.45)
+_DROPOUT = (0.1, 0.2)
 _BEST_MATCH = 1.6  # nats; without a cap, the most richly taught place outscores the true one
 BY_LUCK = 0.45  # nats that the best of many wrong places scores; only more than this is evidence
 
@@ -43,15 +46,19 @@ BY_LUCK = 0.45  # nats that the best of many wrong places scores; only more than
 def agreement(reach: int, spread: float) -> Ints:
     """[heard code, expected code]: the log odds of hearing that here, against hearing it anywhere."""
     edge = int(encode(np.array([reach]))[0])
+    halves = [_scores(edge, spread * _PER_E_FOLD, *odds) for odds in zip(_LONGER, _DROPOUT, strict=True)]
+    return rounded(np.hstack(halves) * NAT).astype(np.int16)
+
+
+def _scores(edge: int, width: float, longer: float, dropout: float) -> Floats:
     heard, expected = np.arange(256)[:, None], np.arange(256)[None, :]
-    width = spread * _PER_E_FOLD
-    stray = np.where(heard < expected, _SHORTER, _LONGER)
+    stray = np.where(heard < expected, _SHORTER, longer)
     odds = 0.75 * _student(heard - expected, width) / _CHANCE_OF_CODE + stray
     odds[:, NO_ECHO] = _SHORTER + 0.75 * _beyond(heard[:, 0] - edge, width) * 0.05 / _CHANCE_OF_CODE
-    odds[NO_ECHO] = (_DROPOUT + 0.8 * _beyond(expected[0] - edge, width)) / _CHANCE_OF_MISS
-    scores = np.minimum(np.log(odds), _BEST_MATCH) - BY_LUCK
+    odds[NO_ECHO] = (dropout + 0.8 * _beyond(expected[0] - edge, width)) / _CHANCE_OF_MISS
+    scores: Floats = np.minimum(np.log(odds), _BEST_MATCH) - BY_LUCK
     scores[:, UNKNOWN] = 0
-    return rounded(scores * NAT).astype(np.int16)
+    return scores
 
 
 def _student(gap: Ints, width: float) -> Floats:

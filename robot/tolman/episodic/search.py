@@ -1,14 +1,16 @@
 """Proposes places that look like what the robot hears, at a fixed cost however many events there are."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from tolman.arrays import Ints
+from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
+from tolman.episodic.belief import Rival
 from tolman.episodic.drive import Ring
-from tolman.episodic.fixed import BIN, BINS, Spot, bin_of, cos_sin, metres, nats, scaled
+from tolman.episodic.fixed import BIN, BINS, Dice, Spot, bin_of, cos_sin, degrees, metres, nats, scaled
 from tolman.episodic.glance import Heard
 from tolman.episodic.ranges import BLUNT, UNKNOWN, agreement, encode
 from tolman.episodic.views import signatures_of, widened
@@ -17,6 +19,8 @@ _SHORTLIST = 192  # events tried at every heading in one call
 _SIFTED = 1 << 15  # events whose signatures are compared in one call
 # Every second call supposes that the robot is this far to the left of the taught line.
 _OFFSETS = [metres(aside) for aside in (0.35, -0.35, 0.7, -0.7, 0.5, -0.5, 0)]
+_TRIALS_A_CALL, _TRIAL_PARTICLES, _TRIAL_ECHOES = 3, 192, 12
+_TRIAL_SPREAD = metres(0.2), degrees(6)
 _PROMISING = nats(0.15)  # per echo
 
 
@@ -24,10 +28,31 @@ class Search:
     def __init__(self, ring: Ring) -> None:
         self._ring = ring
         self._calls = 0
-        self._tried: deque[tuple[int, int]] = deque(maxlen=24)
+        self._tried: deque[tuple[int, int]] = deque(maxlen=36)
 
-    def proposals(self, atlas: Atlas, heard: Heard, near: int | None = None) -> Iterator[tuple[int, Spot]]:
-        """Events and poses, the likeliest first: from the next part of the atlas, or else near an event."""
+    def trials(
+        self, atlas: Atlas, heard: Heard, rivals: Sequence[Rival], dice: Dice, near: int | None = None
+    ) -> list[tuple[Ints, int]]:
+        """Particles and a fit for a few likely places that are not rivals yet.
+
+        They come from the next part of the atlas, or else from near the given event.
+        """
+        found: list[tuple[Ints, int]] = []
+        for event, spot in self._proposals(atlas, heard, near):
+            if not any(rival.is_at(event, spot, metres(0.25), degrees(12)) for rival in rivals):
+                cloud = model.scattered(atlas, event, spot, _TRIAL_SPREAD, _TRIAL_PARTICLES, dice)
+                scores, _ = model.echo_scores(cloud, atlas, heard, self._ring)
+                cloud[model.WEIGHT] = _TRIAL_ECHOES * scores
+                found.append((model.resampled(cloud, model.RIVAL_PARTICLES, dice), int(scores.max())))
+            if len(found) == _TRIALS_A_CALL:
+                break
+        return found
+
+    def calls_to_cover(self, atlas: Atlas) -> int:
+        return min(max(2 * self._parts(atlas), 12), 100)
+
+    def _proposals(self, atlas: Atlas, heard: Heard, near: int | None) -> Iterator[tuple[int, Spot]]:
+        """Events and poses, the likeliest first."""
         self._calls += 1
         aside = _OFFSETS[self._calls // 2 % len(_OFFSETS)] if self._calls % 2 == 0 else 0
         heard = Heard(heard.bearings, heard.ranges + scaled(cos_sin(heard.bearings)[1], aside))
@@ -53,12 +78,17 @@ class Search:
         if self._tried:
             self._tried.popleft()
 
-    def _shortlist(self, atlas: Atlas, heard: Heard) -> Ints:
+    def _sifts(self, atlas: Atlas) -> bool:
         # A ring that hears one way only has no signature that is the same for every heading.
-        sift = atlas.size > 4 * _SHORTLIST and self._ring.sees_behind
-        parts = -(-atlas.size // (_SIFTED if sift else _SHORTLIST))
+        return atlas.size > 4 * _SHORTLIST and self._ring.sees_behind
+
+    def _parts(self, atlas: Atlas) -> int:
+        return -(-atlas.size // (_SIFTED if self._sifts(atlas) else _SHORTLIST))
+
+    def _shortlist(self, atlas: Atlas, heard: Heard) -> Ints:
+        parts = self._parts(atlas)
         part = self._calls // 2 % parts
-        if not sift:
+        if not self._sifts(atlas):
             return np.arange(part, atlas.size, parts)
         first, last = atlas.size * part // parts, atlas.size * (part + 1) // parts
         view = np.full((1, BINS), UNKNOWN, np.uint8)

@@ -11,7 +11,7 @@ import numpy as np
 
 from tolman.arrays import Bools, Ints
 from tolman.episodic.fixed import ARCTANGENT, BIN, BINS, SHIFT, bin_of, cos_sin, length, metres
-from tolman.episodic.ranges import NO_ECHO, RANGES, UNKNOWN, encode
+from tolman.episodic.ranges import INFERRED, NO_ECHO, RANGES, UNKNOWN, encode
 from tolman.episodic.route import Route
 from tolman.episodic.views import turned, widened
 
@@ -22,7 +22,7 @@ BLOCK = 8  # events whose tables are built together
 
 _NEIGHBOURS = 10  # events each way; dead reckoning is not to be trusted further
 _ARC_POINTS = 5
-_SLANT = 480  # 1024 x tan 25 degrees
+_SLANT = 591  # 1024 x tan 30 degrees
 _SAME_SURFACE = 10  # codes
 _OFFSETS = (np.arange(LANES) - MIDDLE) * LANE
 
@@ -52,9 +52,19 @@ def build_tables(route: Route, first: int) -> Ints:
     correction = widened(np.where(same, error + _SAME_SURFACE, UNKNOWN), 3)
     correction = np.where(correction == UNKNOWN, 0, correction - _SAME_SURFACE)
     tables = np.where(mapped == UNKNOWN, guessed, np.maximum(mapped + correction[:, None], 0))
-    overruled = widened(np.where(heard & ~same, views, UNKNOWN), 1) != UNKNOWN
+    differs = (heard & ~same) | _always_silent(route.views, first)
+    overruled = widened(np.where(differs, views, UNKNOWN), 1) != UNKNOWN
     tables[:, MIDDLE][overruled] = guessed[:, MIDDLE][overruled]
-    return tables
+    return tables | (widened(views, 1) == UNKNOWN)[:, None] * INFERRED
+
+
+def _always_silent(views: Ints, first: int) -> Bools:
+    """Where no echo came at a neighbouring event either, so that it was no mere dropout."""
+    events = np.arange(first - 1, min(first + BLOCK, len(views)) + 1)
+    near = widened(views.take(events, axis=0, mode="clip"), 1) == NO_ECHO
+    near[(events < 0) | (events >= len(views))] = True
+    silent: Bools = (views[first : first + BLOCK] == NO_ECHO) & (near[:-2] | near[2:])
+    return silent
 
 
 def _shifted(views: Ints, courses: Ints) -> Ints:
@@ -77,13 +87,13 @@ def _surfaces(poses: Ints, views: Ints, cone: int) -> _Points:
 
 
 def _borne_out(points: _Points, poses: Ints, views: Ints, cone: int) -> Bools:
-    half = max(cone // 2 // BIN, 1)
+    half = max((cone + BIN) // 2 // BIN, 1)
     clear_to = _over_cone(np.where(views < NO_ECHO, RANGES[views], 0), half)
     silent = _over_cone((views == NO_ECHO).astype(np.int64), half)
     viewer, point, bearing, distance = _in_sight(points, poses[:, 0], poses[:, 1])
     cell = viewer * BINS + bin_of(bearing - poses[:, 2].take(viewer))
     clear = clear_to.take(cell)
-    slack = metres(0.07) + distance // 20
+    slack = metres(0.04) + distance // 20
     through = clear > distance + slack
     agrees = ~through & (clear >= distance - slack)
     unheard = (clear == 0) & (silent.take(cell) > 0) & (distance < clear_to.max(initial=0))
@@ -105,7 +115,7 @@ def _nearest_in_cones(points: _Points, poses: Ints, courses: Ints, cone: int, re
     first = np.diff(ordered >> 8, prepend=-1) > 0
     closeness = np.zeros((len(x), 2 * BINS), np.uint8)
     closeness.flat[ordered[first] >> 8] = UNKNOWN - (ordered[first] & 255)
-    nearest = UNKNOWN - _over_cone(closeness, max((cone + BIN // 2) // BIN, 1))[:, ::2].astype(np.int64)
+    nearest = UNKNOWN - _over_cone(closeness, max((cone - BIN // 4) // BIN, 1))[:, ::2].astype(np.int64)
     nearest[nearest > encode(np.array([reach + reach // 4]))] = UNKNOWN
     return nearest.reshape(len(poses), LANES, BINS)
 

@@ -1,19 +1,33 @@
 """What the belief means on the network: which place the robot is at, and which route it is on."""
 
+import math
+
 from tolman.episodic.belief import Rival
 from tolman.episodic.drive import Fix
-from tolman.episodic.fixed import Spot, metres
-from tolman.episodic.localizer import PROOF, Localizer
+from tolman.episodic.evidence import credit, is_proven
+from tolman.episodic.fixed import CERTAIN, NAT, Spot, logarithm, metres
+from tolman.episodic.localizer import Localizer
 from tolman.episodic.network import Network
 
 SURE = 0.95
+_EVENTS_PER_LOOK_ALIKE = 100
 _SURE_ENOUGH_TO_JOIN = 0.995  # a wrong join misleads every later errand
 _ON_THE_LINE, _OFF_THE_LINE = metres(0.3), metres(0.4)
 
 
 def is_sure(localizer: Localizer) -> bool:
     leader = localizer.leader
-    return leader is not None and leader.proven >= PROOF and localizer.confidence() > SURE
+    return leader is not None and is_proven(leader) and localizer.confidence() > SURE
+
+
+def unrivalled(localizer: Localizer) -> float:
+    """The probability that no untried look-alike has fitted as well as the leader. A larger atlas has more."""
+    if localizer.leader is None:
+        return 0.0
+    if localizer.leader.anchored:
+        return 1.0
+    look_alikes = logarithm(CERTAIN + localizer.atlas.size * CERTAIN // _EVENTS_PER_LOOK_ALIKE)
+    return 1 / (1 + math.exp((look_alikes - credit(localizer.leader)) / NAT))
 
 
 def sure_event(localizer: Localizer) -> int | None:

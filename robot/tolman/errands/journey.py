@@ -6,8 +6,10 @@ from typing import Literal, NamedTuple
 
 from tolman.behaviour.navigator import Navigator, Way
 from tolman.episodic.belief import Rival
+from tolman.episodic.evidence import GOOD_FIT, POOR_FIT, PROOF, TRUST, is_proven, is_trusted
 from tolman.episodic.fixed import METRE, TURN, metres, nats
-from tolman.episodic.localizer import GOOD_FIT, POOR_FIT, PROOF, TRUST, Localizer
+from tolman.episodic.hindsight import Hindsight
+from tolman.episodic.localizer import Localizer
 from tolman.episodic.network import Leg, Network, Plan
 from tolman.episodic.whereabouts import SURE, is_sure
 from tolman.errands.way import way_ahead
@@ -19,6 +21,7 @@ _LOST_AFTER = 6.0  # seconds of looking round
 _LOOK_FOR, _LOOK_EVERY = 22.0, 40.0
 _BLOCKED_AFTER, _DIVERT_AFTER = 1.5, 10.0
 _BEYOND_THE_TABLES = metres(1.1)
+_FIT_TO_TRY = nats(0.05)
 _FIT_AT_A_CHANGED_PLACE = nats(-0.35)
 _POOR_FIT_DISTANCE = 0.4  # metres that it may drive on, past a person or a moved box
 _AT_GOAL = metres(0.06)
@@ -32,6 +35,9 @@ class Progress(NamedTuple):
     twist: Twist
     mode: Literal["going", "blocked", "lost", "arrived"] = "going"
     reason: str = ""
+
+
+_MAKING_SURE = Progress(STILL, reason="making sure of the place")
 
 
 @dataclass
@@ -54,6 +60,8 @@ class Journey:
         self._plan = Plan(network, network.goals(goal))
         self._check: Plan | None = None  # a drive away from the goal and back, to be sure of it
         self._checks = 0
+        self._hindsight: Hindsight | None = None
+        self._reconsidered = False
         self._closed: list[int] = []
         self._look_left: float | None = None
         self._looked_for = 0.0
@@ -69,6 +77,10 @@ class Journey:
         if self._look_left is None or localizer.carries != self._carries:
             self._carries = localizer.carries
             self._look_left = 0.0 if is_sure(localizer) else _one_look(localizer)
+        if self._hindsight is not None:
+            if self._hindsight.step(localizer):
+                self._hindsight, self._reconsidered = None, True
+            return _MAKING_SURE
         trouble = self._trouble(now)
         if trouble or self._look_left > 0:
             return self._look_round(now, trouble)
@@ -83,7 +95,7 @@ class Journey:
             localizer.onward = 1 if leg.end > leader.event else -1
         if (progress := self._at_end_of(leg, now)) is not None:
             return progress
-        self._at_goal_for = 0.0
+        self._at_goal_for, self._reconsidered = 0.0, False
         if way is None or localizer.updated:
             way = way_ahead(localizer.atlas, plan, leader.event, localizer.spot(), now.pose)
         self.way = way
@@ -114,11 +126,13 @@ class Journey:
             return "what the sonars hear fits no taught place"
         if leader.spot.distance(now.network.atlas.spot(leader.event)) > _BEYOND_THE_TABLES:
             return "it is too far from any taught route"
-        if leader.fit > (POOR_FIT if leader.proven >= PROOF else GOOD_FIT // 2):
+        if leader.fit > (
+            POOR_FIT if is_trusted(leader) else _FIT_TO_TRY if leader.proven < PROOF else POOR_FIT // 2
+        ):
             self._unsupported = max(self._unsupported - now.distance, 0)
             return ""
         self._unsupported += now.distance
-        if self._unsupported < _POOR_FIT_DISTANCE and leader.proven >= PROOF and self._looked_for == 0:
+        if self._unsupported < _POOR_FIT_DISTANCE and is_proven(leader) and self._looked_for == 0:
             return ""
         return "what the sonars hear no longer fits the route"
 
@@ -177,8 +191,11 @@ class Journey:
             )
         )
         looked = self._at_goal_for >= _LAST_LOOK
-        fits = leader.fit > (_FIT_AT_A_CHANGED_PLACE if looked and leader.proven >= TRUST else GOOD_FIT)
-        if there > SURE and leader.proven >= PROOF and fits and leader.spread < metres(0.25):
+        fits = leader.fit > (_FIT_AT_A_CHANGED_PLACE if looked and is_trusted(leader) else GOOD_FIT)
+        if there > SURE and is_proven(leader) and fits and leader.spread < metres(0.25):
+            if not (leader.anchored or self._reconsidered):
+                self._hindsight = Hindsight(localizer)
+                return _MAKING_SURE
             leader.anchored, leader.proven = True, TRUST
             return Progress(STILL, "arrived")
         if not looked:

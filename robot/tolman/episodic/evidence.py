@@ -1,0 +1,97 @@
+"""How the readings move belief between rival places, and when a place counts as proven.
+
+Fits are log odds per echo, net of what the best of many wrong places would score by luck.
+"""
+
+from collections.abc import Sequence
+
+from tolman.episodic.belief import Rival
+from tolman.episodic.fixed import METRE, NAT, ONE, degrees, metres, nats, scaled
+from tolman.episodic.ranges import BY_LUCK
+
+GOOD_FIT, POOR_FIT = nats(0.25), nats(-0.55)
+PROOF = metres(4)  # of agreement, before a guessed place is believed
+TRUST = 2 * PROOF  # after which it is believed as firmly as a place that was given
+PROBATION = metres(2.5)  # of agreement, before a place is believed again after a suspected carry
+MOST_CREDIT = nats(12)  # the odds against having been carried unnoticed
+HOPELESS = nats(16)  # behind the best rival
+
+# Neighbouring echoes share their errors, so a stride counts as a few independent ones, not as dozens.
+STRIDE = metres(0.2)
+ECHOES_FOR_POSE = 3
+ECHOES_FOR_PLACE = 2
+ECHOES_AT_BIRTH = 4
+
+NOISE_IN_FIT = nats(0.08)  # a smaller lead is luck, or a better taught table
+_UNCONFIRMED = nats(0.15)  # what a guess loses where nothing bears it out
+_CONTRADICTED = nats(-0.1)
+_FIT_MILLIS = 800
+_CREDIT_PER_METRE = nats(2.5)
+_SLIP_CREDIT = nats(4)  # the odds against having slipped along the route
+_PLACES_TO_GUESS = nats(2)
+
+
+def is_proven(rival: Rival) -> bool:
+    return rival.proven >= PROOF and rival.probation == 0
+
+
+def is_trusted(rival: Rival) -> bool:
+    return rival.proven >= TRUST and rival.probation == 0
+
+
+def credit(rival: Rival) -> int:
+    """The log odds against some other place, never tried, having fitted as well as this one all along."""
+    earned = min(rival.proven * _CREDIT_PER_METRE // METRE, MOST_CREDIT)
+    return earned * (PROBATION - rival.probation) // PROBATION
+
+
+def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], known: list[int]) -> list[int]:
+    """What each rival's fit says of its place, per echo. `known` is the share that its table could judge."""
+    gained = []
+    for rival, fit, share in zip(rivals, fits, known, strict=True):
+        # A guess was picked for fitting, so it must beat luck. A trusted place need not: rooms change.
+        trust = min(rival.proven, TRUST) * ONE // TRUST
+        gained.append(fit - _UNCONFIRMED + scaled(scaled(nats(BY_LUCK), share) + _UNCONFIRMED, trust))
+    best = max(gained)
+    gained = [min(gain + NOISE_IN_FIT, best) for gain in gained]
+    if leader is None or not is_trusted(leader) or (leaders := gained[rivals.index(leader)]) <= NOISE_IN_FIT:
+        return gained
+    # While a trusted place still fits, a guess that fits better is only a tidier look-alike.
+    return [gain if is_trusted(r) else min(gain, leaders) for r, gain in zip(rivals, gained, strict=True)]
+
+
+def bear_out(rival: Rival, fit: int, distance: int, millis: int) -> None:
+    """Updates a rival's recent fit, and the proof that it has gathered."""
+    rival.fit += scaled(fit - rival.fit, min(millis * ONE // _FIT_MILLIS, ONE // 2))
+    first, last = rival.covered or (rival.event, rival.event)
+    rival.covered = min(first, rival.event), max(last, rival.event)
+    if rival.fit > GOOD_FIT:
+        # Driving one stretch to and fro proves little more than driving it once.
+        rival.proven += distance // 3 if first < rival.event < last else distance
+        rival.probation = max(rival.probation - distance, 0)
+    elif rival.fit < _CONTRADICTED and not rival.anchored and rival.proven < TRUST:
+        rival.proven = rival.proven * 3 // 4
+
+
+def suspect_carry(rival: Rival) -> None:
+    """The old place stays a rival, for the misfit may be only people or furniture, but has no head start."""
+    rival.mass, rival.fit, rival.anchored = min(rival.mass, 2 * NAT), min(rival.fit, 0), False
+    if rival.proven >= TRUST and rival.probation == 0:
+        rival.probation = PROBATION
+    elif rival.probation == 0:
+        rival.proven = 0
+
+
+def welcome(rival: Rival, fit: int, leader: Rival | None, leaders_fit: int) -> None:
+    """Gives a new rival its mass. Its past is unknown, so it may have fitted as well as the leader's."""
+    rival.mass, rival.fit = ECHOES_AT_BIRTH * fit - _PLACES_TO_GUESS, fit * 2 // 3
+    if leader is None:
+        return
+    handicap = credit(leader)
+    if leader.proven >= PROOF and leader.is_at(rival.event, rival.spot, metres(3), degrees(40)):
+        slip = leader.spot.distance(rival.spot) * ONE // (metres(0.25) + 2 * leader.spread)
+        if (unlikely := _SLIP_CREDIT + scaled(NAT, scaled(slip, slip))) < MOST_CREDIT:
+            handicap = min(handicap, unlikely)
+            rival.anchored, rival.proven, rival.probation = leader.anchored, leader.proven, leader.probation
+    lead = ECHOES_AT_BIRTH * (fit - leaders_fit - NOISE_IN_FIT)
+    rival.mass = max(rival.mass, leader.mass + min(lead, handicap // 2) - handicap)

@@ -1,0 +1,85 @@
+"""A second opinion on a guessed place: would any look-alike also explain the last few metres?
+
+Every place that sounds like this one is tried, by replaying the way here backwards from it.
+"""
+
+from tolman.arrays import Ints
+from tolman.episodic import particles as model
+from tolman.episodic.belief import Belief, Rival
+from tolman.episodic.evidence import ECHOES_FOR_PLACE, ECHOES_FOR_POSE, NOISE_IN_FIT
+from tolman.episodic.fixed import Dice, Spot, degrees, metres, nats
+from tolman.episodic.glance import Heard
+from tolman.episodic.localizer import Localizer
+from tolman.episodic.search import Search
+
+_MOST_LOOK_ALIKES = 24
+_NEARLY_AS_GOOD = nats(0.35)
+_REFUTED = nats(5)
+_STRIDES_A_TICK = 3
+
+
+class Hindsight:
+    """The robot stands still while this runs, a little each tick."""
+
+    def __init__(self, localizer: Localizer) -> None:
+        leader = localizer.leader
+        assert leader is not None
+        self._dice = Dice()
+        self._search = Search(localizer.ring)
+        self._searches = self._search.calls_to_cover(localizer.atlas)
+        self._spot, self._heard = localizer.glance.spot, localizer.glance.all_round()
+        self._trail: list[tuple[Spot, Heard]] = list(localizer.glance.trail)
+        self._claim = Rival(0)
+        self._belief = Belief()
+        self._belief.add(self._claim, model.resampled(localizer.belief.cloud(leader), 128, self._dice))
+        self._claims_fit = int(self._scores(localizer, self._belief.particles, self._heard).max())
+        self._starts: dict[Rival, Ints] = {}
+
+    def step(self, localizer: Localizer) -> bool:
+        """Says whether it is done. Look-alikes that were not refuted have then become the leader's rivals."""
+        if self._searches > 0:
+            self._searches -= 1
+            self._gather(localizer)
+            return False
+        for _ in range(_STRIDES_A_TICK):
+            if not self._trail or len(self._belief.rivals) == 1:
+                self._hand_over(localizer)
+                return True
+            self._step_back(localizer, *self._trail.pop())
+        return False
+
+    def _gather(self, localizer: Localizer) -> None:
+        for cloud, fit in self._search.trials(localizer.atlas, self._heard, self._belief.rivals, self._dice):
+            if fit > self._claims_fit - _NEARLY_AS_GOOD:
+                model.spread_gains(cloud, localizer.looseness, self._dice)
+                rival = Rival(0, fit=fit)
+                self._belief.add(rival, cloud)
+                self._starts[rival] = cloud.copy()
+        claim = self._claim
+        others = [
+            r for r in self._belief.rivals if not r.is_at(claim.event, claim.spot, metres(0.5), degrees(40))
+        ]
+        self._belief.keep([claim, *sorted(others, key=lambda rival: -rival.fit)[:_MOST_LOOK_ALIKES]])
+
+    def _step_back(self, localizer: Localizer, spot: Spot, heard: Heard) -> None:
+        particles = self._belief.particles
+        model.move(particles, self._spot.step_to(spot), localizer.looseness, self._dice)
+        model.settle(particles, localizer.atlas, -localizer.onward)
+        self._spot = spot
+        scores = self._scores(localizer, particles, heard)
+        (fits,) = self._belief.weigh(ECHOES_FOR_POSE * scores, [scores], self._dice)
+        claims = fits[0]
+        for rival, fit in zip(self._belief.rivals, fits, strict=True):
+            lead = max(fit - claims - NOISE_IN_FIT, 0) + min(fit - claims + NOISE_IN_FIT, 0)
+            rival.mass += ECHOES_FOR_PLACE * lead
+        self._belief.keep([rival for rival in self._belief.rivals if rival.mass > -_REFUTED])
+
+    def _hand_over(self, localizer: Localizer) -> None:
+        if (leader := localizer.leader) is not None:
+            for rival in self._belief.rivals[1:]:
+                mass = leader.mass + min(rival.mass, _REFUTED)
+                localizer.belief.add(Rival(mass, proven=leader.proven, fit=rival.fit), self._starts[rival])
+
+    @staticmethod
+    def _scores(localizer: Localizer, particles: Ints, heard: Heard) -> Ints:
+        return model.echo_scores(particles, localizer.atlas, heard, localizer.ring)[0]
