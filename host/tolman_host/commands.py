@@ -6,12 +6,12 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from tolman.cli.options import Flag, log_to_terminal
 from tolman.errors import InputError
 from tolman.link.endpoint import operator_broker
 from tolman.link.pairing import PAIRING_FILE, PORTS, Address
 from tolman_host import members
 
-Flag = Annotated[bool, Parameter(negative=())]
 Port = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))]
 MAX_SOLVERS = 64
 
@@ -50,8 +50,7 @@ def host(
 
     if (broker or worker) and (listen is not None or port):
         raise InputError("--listen and --port start a broker, so they do not go with --broker or --worker")
-    logging.basicConfig(format="tolman: %(message)s")
-    logging.getLogger("tolman_host").setLevel(logging.DEBUG if verbose else logging.WARNING)
+    log_to_terminal("tolman_host", logging.DEBUG if verbose else logging.WARNING)
     if worker:
         run_until_signalled(station.run_worker(operator_broker(broker), solvers))
     elif broker:
@@ -78,7 +77,7 @@ def pair(
     role: members.Role = "robot",
     host: str | None = None,
     revoke: Flag = False,
-    list_: Annotated[bool, Parameter(name="--list", negative=())] = False,
+    list_: Annotated[bool, Parameter(name="--list", negative=(), show_default=False)] = False,
 ) -> None:
     """Let a robot, a person or a planner use this machine's `tolman host --listen`, or shut it out again.
 

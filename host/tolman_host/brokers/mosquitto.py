@@ -101,4 +101,5 @@ async def _await_start(output: asyncio.StreamReader, address: Address) -> None:
 
 async def _relay_log(output: asyncio.StreamReader) -> None:
     while text := await output.read(65536):
-        log.debug("mosquitto: %s", text.decode(errors="replace").rstrip())
+        for line in text.decode(errors="replace").splitlines():
+            log.debug("mosquitto: %s", line)

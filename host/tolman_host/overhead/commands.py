@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 from cyclopts import App, Parameter
 
+from tolman.cli.options import Flag, log_to_terminal
 from tolman.errors import InputError, JobError
 from tolman.store.files import write_atomically
 
@@ -23,7 +24,6 @@ app = App(
 
 DEFAULT_FILE = Path("overhead.toml")
 Repeated = Annotated[tuple[str, ...], Parameter(negative=())]
-Flag = Annotated[bool, Parameter(negative=())]
 
 
 @app.command
@@ -161,8 +161,7 @@ def track(
     elif not tracker.calibration.robots:
         raise InputError(f"{calibration} lists no robot to send tracks to")
     else:
-        logging.basicConfig(format="tolman: %(message)s")
-        logging.getLogger("tolman_host.overhead").setLevel(logging.INFO)
+        log_to_terminal("tolman_host.overhead", logging.INFO)
         run_until_signalled(send())
 
 

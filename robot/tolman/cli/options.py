@@ -1,10 +1,13 @@
 """Options and output that several commands share."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
+
+from tolman.cli.main import plain
 
 Data = Annotated[Path, Parameter(env_var="TOLMAN_DATA", help="The robot's data folder.")]
 RobotFile = Annotated[Path, Parameter(help="The robot's description, robot.toml.")]
@@ -21,3 +24,16 @@ class Target:
 
 
 ANY = Target()
+
+
+class OneLine(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
+        return plain(record.message)  # messages quote what others sent
+
+
+def log_to_terminal(package: str, level: int) -> None:
+    """Shows every package's warnings, and this one's messages down to `level`."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(OneLine())
+    logging.basicConfig(handlers=[handler])
+    logging.getLogger(package).setLevel(level)

@@ -7,8 +7,7 @@ import sys
 from collections.abc import Iterator
 from logging.handlers import QueueHandler, QueueListener
 
-from tolman.cli.main import plain
-from tolman.cli.options import Data, RobotFile
+from tolman.cli.options import Data, OneLine, RobotFile
 from tolman.config.load import load_robot
 from tolman.runtime.ending import run_until_signalled
 
@@ -32,17 +31,12 @@ class _Backlog(QueueHandler):
             super().enqueue(record)
 
 
-class _OneLine(logging.Formatter):
-    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
-        return plain(record.message)  # messages quote what others sent
-
-
 @contextlib.contextmanager
 def _logging_aside() -> Iterator[None]:
     """Standard error may be a file on the SD card, or a pipe that nobody reads, so a thread writes to it."""
     backlog: queue.SimpleQueue[logging.LogRecord] = queue.SimpleQueue()
     handler, listener = _Backlog(backlog), QueueListener(backlog, logging.StreamHandler())
-    handler.setFormatter(_OneLine())
+    handler.setFormatter(OneLine())
     logging.basicConfig(level=logging.INFO, handlers=[handler])
     listener.start()
     try:
