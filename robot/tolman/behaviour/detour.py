@@ -92,7 +92,7 @@ class DetourPlanner:
 
     def _cheapest(self, costs: Floats, hazard: Floats, lane: int) -> tuple[int, list[int]]:
         """The station to start from, and the lane at each one from there, as far as the way is open."""
-        # A change of lane pays for the lanes that it crosses, at whichever of its two stations is the clearer.
+        # A change of lane pays for the lanes that it crosses, at the clearer of its two stations.
         summed = (hazard.cumsum(axis=1) - hazard / 2) * (self._lane_width / self._spacing)
         crossing = np.abs(summed[:, :, None] - summed[:, None, :])
         moves = np.minimum(crossing[:-1], crossing[1:]) + self._steps + costs[1:, None, :]

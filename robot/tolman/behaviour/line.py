@@ -1,5 +1,6 @@
 """The taught line ahead, made fit to drive."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cache
 
@@ -29,10 +30,18 @@ class Line:
         self.points = points
         self.marks: Floats = np.zeros(len(points))
         np.abs(points[1:] - points[:-1]).cumsum(out=self.marks[1:])
-        self.length = float(self.marks[-1])
+        self._corners: list[complex] = points.tolist()
+        self._marks: list[float] = self.marks.tolist()
+        self.length = self._marks[-1]
 
     def at(self, distance: float) -> complex:
-        return complex(np.interp(distance, self.marks, self.points))
+        """Beyond either end, that end."""
+        marks, corners = self._marks, self._corners
+        after = bisect_right(marks, max(distance, 0.0))
+        if after == len(marks):
+            return corners[-1]
+        share = (max(distance, 0.0) - marks[after - 1]) / (marks[after] - marks[after - 1])
+        return corners[after - 1] + share * (corners[after] - corners[after - 1])
 
     def sample(self, distances: Floats) -> Points:
         return np.asarray(np.interp(distances, self.marks, self.points), np.complex128)
@@ -43,13 +52,12 @@ class Line:
 
     def locate(self, position: complex, within: float = np.inf) -> tuple[float, float]:
         """How far along the line a position lies, looking only `within` its start, and how far from it."""
-        count = int(self.marks.searchsorted(within)) + 1
-        index = int(np.abs(self.points[:count] - position).argmin())
-        best = (abs(complex(self.points[index]) - position), float(self.marks[index]))
-        for first in range(max(index - 1, 0), min(index + 1, len(self.points) - 1)):
-            start = complex(self.points[first])
-            foot = onto_segment(position, start, complex(self.points[first + 1]))
-            best = min(best, (abs(foot - position), float(self.marks[first]) + abs(foot - start)))
+        marks, corners = self._marks, self._corners
+        index = int(np.abs(self.points[: bisect_right(marks, within) + 1] - position).argmin())
+        best = (abs(corners[index] - position), marks[index])
+        for first in range(max(index - 1, 0), min(index + 1, len(corners) - 1)):
+            foot = onto_segment(position, corners[first], corners[first + 1])
+            best = min(best, (abs(foot - position), marks[first] + abs(foot - corners[first])))
         return best[1], best[0]
 
 

@@ -42,7 +42,7 @@ class Navigator:
     def __init__(self, robot: Robot, memory: Memory) -> None:
         self._robot = robot
         body = robot.body
-        # The Anticipator takes turns to begin at once, which holds only for those that the wheels reach quickly.
+        # The Anticipator takes turns to begin at once, which is true only of moderate ones.
         brisk = min(body.max_turn, max(2.0, 0.08 * body.max_accel / body.radius))
         max_turn = brisk if body.drive == "differential" else None
         self.anticipator = Anticipator(memory, max_accel=body.max_accel, max_turn=max_turn, delay=body.delay)

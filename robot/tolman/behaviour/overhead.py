@@ -54,7 +54,7 @@ class Overhead:
         ]
 
     def _is_inside(self) -> bool:
-        """Whether the robot is inside the fence: a ray from it then crosses the fence an odd number of times."""
+        """A ray from inside the fence crosses it an odd number of times."""
         crossings = 0
         for start, end in self._fence:
             start, end = start - self._motion.position, end - self._motion.position

@@ -24,7 +24,7 @@ class Peek:
         self._stopped_since = self._last_stopped = -math.inf
 
     def turn_rate(self, stopping: Points, wanted: float) -> float:
-        """Given the remembered points in the way, in the robot's frame, and the turn that its driver wants."""
+        """Given the remembered points in the way, in the robot's frame, and the turn that is wanted."""
         t, ring = self._motion.t, self._ring
         if t - self._last_stopped > 1.0:
             self._stopped_since = t

@@ -44,7 +44,7 @@ class Ring:
         ranges[ranges >= self.reach] = math.inf
         ranges = np.maximum(ranges, TOO_CLOSE)
         if reading.ages is None:
-            # A slow ring repeats its last value; placed anew, that would push an obstacle away from the robot.
+            # A slow ring repeats its last value; placed anew, that would push the obstacle away.
             overdue = reading.t - self._heard >= UNSTAMPED_PERIOD
             fresh = (fresh & (ranges != self.ranges)) | overdue
             self._heard[fresh] = reading.t
@@ -92,14 +92,14 @@ class Ring:
         return None
 
     def half_blind(self, direction: complex) -> bool:
-        """Whether motion in a direction is watched only poorly: through a wide gap, or beside a dead sensor."""
+        """Whether a direction is watched only poorly: through a wide gap, or beside a dead sensor."""
         beside = self._off_axis[_sector(direction)] < math.radians(50)
         return self.outside_cones(direction) > GAP_TOLERANCE or bool(np.isnan(self.ranges[beside]).any())
 
 
 @cache
 def _sector_tables(bearings: tuple[float, ...], half_cone: float) -> tuple[Floats, Ints, list[list[int]]]:
-    """For each direction: its angle from every sensor, the nearest sensor, and those that motion relies on."""
+    """For each direction: its angle from each sensor, the nearest one, and those that motion relies on."""
     sectors = (np.arange(SECTORS + 1) + 0.5) * math.tau / SECTORS - math.pi
     off_axis = np.abs(np.angle(np.exp(1j * (sectors[:, None] - np.array(bearings)))))
     relied_on = np.maximum(off_axis.min(axis=1) + 0.02, half_cone + GAP_TOLERANCE / 2)

@@ -120,7 +120,7 @@ class Surroundings:
                 self._explain(sensor, expected)
 
     def _explain(self, sensor: int, expected: Floats | None) -> Bools:
-        """Mark a surprising echo as odd, unless something fixed accounts for it. Returns its likely points."""
+        """Mark a surprising echo as odd, unless a fixture accounts for it. Returns its likely points."""
         ring, motion = self._ring, self._motion
         echo = float(ring.ranges[sensor])
         # Noise brings the echo of a known wall a little way into the room.

@@ -35,7 +35,7 @@ class Wheels:
         return Twist(twist.vx, twist.vy, twist.wz * speed / rolling)
 
     def drivable(self, twist: Twist) -> Twist:
-        """A twist that the wheels will obey. Over a few ticks it never travels faster than the one asked for."""
+        """A twist that the wheels will obey. On average it is no faster than the one asked for."""
         if not self._slowest or twist == STILL:
             return twist
         if self._body.drive == "holonomic":

@@ -1,7 +1,7 @@
 """Villacorta-Atienza and Makarov's arena, with nothing left out.
 
-A differential robot with inertia and delay is driven by the whole `Pilot`, and all that it knows of the movers
-comes from its sonars and from the overhead tracker's reading of rendered pictures, one tick late.
+A differential robot with inertia and delay is driven by the whole `Pilot`, and all that it knows of the
+movers comes from its sonars and from the overhead tracker's reading of rendered pictures, one tick late.
 """
 
 import math
@@ -56,7 +56,7 @@ class Attempt(NamedTuple):
 
 
 class WatchedPilot(Pilot):
-    """Each reading comes with the tracks of the picture taken a tick earlier, as the runtime would add them."""
+    """Each reading comes with the tracks of the picture taken a tick earlier."""
 
     def __init__(self, simulation: Simulation, seed: int) -> None:
         super().__init__(ARENA_RIG.robot)
