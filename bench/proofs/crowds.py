@@ -34,10 +34,11 @@ def stress(seed: int) -> Crossing:
 def cross(scene: Scene, host: Host | None, memory: Callable[[], Memory], seed: int) -> Result:
     crossing = scene(seed)
     driver = Driver.of(crossing, memory(), host)
-    end, seconds = judge(crossing, driver, seed)
+    end, seconds, ambushed = judge(crossing, driver, seed)
     return {
         "arrived": end == "arrived",
         "collided": end == "collided",
+        "ambushed": ambushed,
         "time": seconds if end == "arrived" else None,
         "answers": driver.answers,
         "control": isinstance(driver.anticipator.memory, learning.FixedLibrary),
@@ -59,6 +60,8 @@ def crossings(
         Figure("time s", mean("time"), at_most=time),
         Figure("answers", mean("answers")),
     ]
+    if scene is recordings:
+        figures.insert(2, Figure("hit by a track under 0.6 s old %", percent("ambushed")))
     missing = scene is recordings and not TRACKS.is_dir()
     skip = f"the UCY tracks are not in {TRACKS}" if missing else None
     return Row(name, partial(cross, scene, host, memory), SCENES, figures, batch=25, skip=skip)

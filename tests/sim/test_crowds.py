@@ -60,10 +60,10 @@ def test_the_referee_sees_walls_time_and_contacts_between_steps():
     crossing = scenes.arena(0)
     empty = replace(crossing, places=crossing.places * np.nan)
     assert judge(empty, go_straight).end == "arrived"
-    assert judge(empty, lambda _: (0, 0)) == ("timed out", 8)
+    assert judge(empty, lambda _: (0, 0)) == ("timed out", 8, False)
     assert judge(empty, lambda _: (1, 0)).end == "collided"
     bullet = complex(crossing.robot.x, crossing.robot.y) + 0 * crossing.places + np.arange(-0.5, 80)[:, None]
-    assert judge(replace(crossing, places=bullet), lambda _: (0, 0)) == ("collided", 0.1)
+    assert judge(replace(crossing, places=bullet), lambda _: (0, 0)) == ("collided", 0.1, False)
 
 
 def test_orca_people_cross_the_circle_without_touching():

@@ -22,7 +22,7 @@ Source = Literal["memory", "host"]
 # Costs, in beats.
 NO_RISK = 0.1
 SAFE_RISK = 3.0
-LOYALTY = 0.05  # what another path must gain over the one being driven, or the host's
+LOYALTY = 0.02  # what another path must gain over the one being driven, or the host's
 NO_WAY = 8.0  # the price of a sidestep that leads nowhere
 MOST_IMPATIENCE = 20.0  # time with no safe way adds to that price, so that a tight path wins in the end
 POOR_DELAY = 8.0  # over the straight run
@@ -178,7 +178,7 @@ class Anticipator:
         seconds = driven.times[-1] if arrive else np.abs(scene.target[0] - points[-1]) / scene.speed
         costs = seconds / scene.beat + risk
         costs[:favoured] -= LOYALTY
-        costs[times[-2] == 0] -= 2 * LOYALTY * arrive  # the straight run
+        costs[times[-2] == 0] -= NO_RISK * arrive  # a dodge must be worth leaving the straight run
         best = int(costs.argmin())
         waypoints = Paths(points[1:-1, best, None], times[1:-1, best, None])
         one = Driven(driven.times[:, best], driven.points[:, best], driven.velocity[best], driven.turn[best])

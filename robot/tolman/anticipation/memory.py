@@ -21,8 +21,9 @@ from tolman.errors import InputError
 FORMAT = 1
 CAPACITY = 3000
 MAX_CAPACITY = 100_000
-NEAREST = 48  # cases recalled for their likeness
-PROVEN = 24  # and for their usefulness, each also mirrored
+# How many paths are recalled: fewer in a busy scene, where each costs more to check.
+FEWEST, MOST = 96, 360
+CHECKS = 2400  # paths times movers; a wall counts as four
 
 # The gist is a coarse CIR: the room at each of these points when a front at full speed gets there.
 _PROBES = np.linspace(0.05, 0.95, 8)[:, None] + 1j * np.array([-0.4, -0.22, -0.1, 0, 0.1, 0.22, 0.4])
@@ -106,7 +107,7 @@ class Memory:
         return True
 
     def recall(self, scene: Scene) -> tuple[Paths, Ints]:
-        """Paths worth checking in this scene, and the case that each came from."""
+        """Paths worth checking, and the case of each: half for likeness, half for usefulness in any scene."""
         frame = frame_of(scene)
         gist = _gist(scene, frame)
         if self._gists is None:
@@ -114,8 +115,9 @@ class Memory:
             self._gists = np.column_stack([gists, (gists * gists).sum(axis=1)])
         queries = np.ones((2, len(gist) + 1), np.float32)
         queries[0, :-1], queries[1, :-1] = -2 * gist, -2 * gist[_MIRRORED]
-        nearest = _least(np.concatenate([self._gists @ query for query in queries]), NEAREST)
-        proven = _least(-self._cases["uses"], PROVEN)
+        count = min(max(CHECKS // (len(scene.courses) + 4 * len(scene.walls) + 2), FEWEST), MOST)
+        nearest = _least(np.concatenate([self._gists @ query for query in queries]), count // 2)
+        proven = _least(-self._cases["uses"], count // 4)
         mirrored, indices = np.divmod(np.concatenate([nearest, proven, proven + len(self)]), len(self) or 1)
         points = self._cases["points"][indices].T
         points = np.where(mirrored, points.conj(), points)

@@ -23,8 +23,8 @@ MIN_SPEED = 1e-3
 # Margins, in body lengths, against a mover's speed in units of the robot's. Risk begins at the margin's
 # edge, and climbs steeply only in its inner half.
 _HASTE = (0.0, 0.25, 1.0, 2.0)
-MARGIN = (0.38, 0.45, 0.45, 0.55)
-DRIFT = (0.1, 0.45, 0.95, 1.6)  # what a prediction's error adds in time
+MARGIN = (0.38, 0.5, 0.5, 0.6)
+DRIFT = (0.1, 0.3, 0.55, 1.6)  # what a prediction's error adds in time
 COMPANY = (0.4, 1.0, 1.0, 3.0)
 STILLNESS = (1.0, 0.001, 0.001, 0.001)
 SIGMAS = 2.5
@@ -32,7 +32,7 @@ WALL_MARGIN = 0.15
 
 EARSHOT = 8  # body lengths within which a mover counts fully as company; at twice that, not at all
 THRONG = 12  # the company at which caution is 1
-LEAST_CAUTION, MOST_CAUTION = 0.2, 2.0
+LEAST_CAUTION, MOST_CAUTION = 0.2, 2.5
 TARGET_DEPTH = 0.8  # paths end this far out from the target's centre, in its radii
 
 _FIELDS = ("x", "vx", "ax", "y", "vy", "ay", "radius", "sigma")

@@ -17,6 +17,8 @@ from tolman.geometry import wrap
 from tolman.signals import Mover
 from tolman_sim.crowds.crossing import Crossing, disc
 
+NO_WARNING = 0.6  # seconds
+
 Host = Callable[[Situation], Answer]
 Steer = Callable[[Situation], tuple[float, float]]
 
@@ -24,6 +26,7 @@ Steer = Callable[[Situation], tuple[float, float]]
 class Outcome(NamedTuple):
     end: Literal["arrived", "collided", "timed out"]
     seconds: float
+    ambushed: bool = False  # hit by someone whose track had only just begun
 
 
 @dataclass
@@ -59,7 +62,8 @@ def judge(crossing: Crossing, steer: Steer, seed: int = 0) -> Outcome:
         after = complex(robot.x, robot.y)
         gaps = _distances(crossing.places[step] - before, crossing.places[step + 1] - after) - crossing.radii
         if (gaps < robot.radius).any() or (len(walls) and _hits_wall(walls, before, after, robot.radius)):
-            return Outcome("collided", (step + 1) * period)
+            earlier = crossing.places[max(step + 1 - round(NO_WARNING / period), 0), gaps < robot.radius]
+            return Outcome("collided", (step + 1) * period, bool(np.isnan(earlier).any()))
         target = _target_at(crossing, step + 1)
         if abs(complex(target.x, target.y) - after) < target.radius:
             return Outcome("arrived", (step + 1) * period)
