@@ -12,6 +12,7 @@ from tolman.behaviour.navigator import Navigator
 from tolman.config.robot import Robot
 from tolman.episodic import whereabouts
 from tolman.episodic.drive import NOT_HEARD, Ring
+from tolman.episodic.joining import joined_by_name
 from tolman.episodic.library import Library, check_ring
 from tolman.episodic.localizer import Localizer
 from tolman.episodic.route import Route, checked_name
@@ -240,12 +241,14 @@ class Pilot:
 
     def _localize(self, percept: Percept) -> None:
         carries = self._localizer.carries
+        steered = self._task is not None and self._task.journey is not None
         self._localizer.exploring = self._lesson is not None
+        if not steered:
+            self._localizer.preferred = None
         self._localizer.update(percept)
         if percept.after_gap or self._localizer.carries != carries:
             self._navigator.reset()
         if self._localizer.updated:
-            steered = self._task is not None and self._task.journey is not None
             whereabouts.follow_joins(self._localizer, self._library.network, steered)
 
     def _record(self, lesson: Lesson, percept: Percept) -> None:
@@ -283,6 +286,7 @@ class Pilot:
             self._localizer.start_at(int(self._library.atlas.lasts[index]), route.end)
 
     def _save(self, route: Route) -> None:
+        route = joined_by_name(route, self.routes.values())
         self._use(self._library.with_route(route))
         self._changes.append(changes.RouteSaved(route))
 

@@ -9,8 +9,20 @@ import numpy as np
 
 from tolman.arrays import Ints
 from tolman.episodic import fixed
+from tolman.episodic.atlas import Atlas
 from tolman.episodic.fixed import ORIGIN, Dice, Spot, degrees, signed
-from tolman.episodic.particles import EVENT, HEADING, ROWS, WEIGHT, X, Y, resampled
+from tolman.episodic.particles import (
+    EVENT,
+    HEADING,
+    ROWS,
+    WEIGHT,
+    Looseness,
+    X,
+    Y,
+    reframed,
+    resampled,
+    settle,
+)
 
 
 @dataclass(eq=False)
@@ -20,6 +32,7 @@ class Rival:
     proven: int = 0  # distance driven in agreement with the readings
     probation: int = 0  # distance still to be driven in agreement, after a suspected carry
     covered: tuple[int, int] | None = None  # the lowest and highest events that it has been at
+    lag: int | None = None  # of mass behind the leader, while the robot is driving away from its route
     fit: int = 0  # recent log odds per echo
     size: int = 0
     event: int = 0
@@ -64,6 +77,22 @@ class Belief:
     def replace(self, rival: Rival, cloud: Ints) -> None:
         self.keep([each for each in self.rivals if each is not rival])
         self.add(rival, cloud)
+
+    def cross(
+        self,
+        rival: Rival,
+        atlas: Atlas,
+        event: int,
+        here: Spot,
+        there: Spot,
+        looseness: Looseness,
+        dice: Dice,
+    ) -> None:
+        """Moves a rival to another route's event. The pose `here` is `there` on that route."""
+        cloud = reframed(self.cloud(rival), here, there, looseness, dice)
+        cloud[EVENT], rival.covered = event, None
+        settle(cloud, atlas)
+        self.replace(rival, cloud)
 
     def weigh(self, log_odds: Ints, measures: list[Ints], dice: Dice) -> list[list[int]]:
         """Bayes' rule within each rival. Returns each measure's mean for each rival, under the new weights."""

@@ -25,6 +25,9 @@ ECHOES_AT_BIRTH = 4
 NOISE_IN_FIT = nats(0.08)  # a smaller lead is luck, or a better taught table
 _UNCONFIRMED = nats(0.15)  # what a guess loses where nothing bears it out
 _CONTRADICTED = nats(-0.1)
+_UNMOORED = nats(-0.3)
+_FIT_OF_A_LOOK_ALIKE = nats(0.5)
+_SHORTEST_LAG, _LONGEST_LAG = nats(1.5), nats(6)
 _FIT_MILLIS = 800
 _CREDIT_PER_METRE = nats(2.5)
 _SLIP_CREDIT = nats(4)  # the odds against having slipped along the route
@@ -60,6 +63,23 @@ def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], known:
     return [gain if is_trusted(r) else min(gain, leaders) for r, gain in zip(rivals, gained, strict=True)]
 
 
+def is_left_behind(rival: Rival, leader: Rival, off_its_line: bool) -> bool:
+    """The robot followed a guess, and so drove off this rival's route before it could be refuted."""
+    if leader.anchored or rival is leader or not off_its_line:
+        return False
+    return rival.lag is not None or (
+        rival.proven >= METRE // 2 and rival.mass > leader.mass - _LONGEST_LAG // 2
+    )
+
+
+def trail_behind(rival: Rival, leader: Rival, leaders_fit: int, strides: int) -> None:
+    """If such a rival is right, the leader's place is an untaught look-alike, which will fit less well."""
+    lag = leader.mass - rival.mass if rival.lag is None else rival.lag
+    lag += scaled(leaders_fit - _FIT_OF_A_LOOK_ALIKE, strides * ECHOES_FOR_PLACE)
+    rival.lag = min(max(lag, _SHORTEST_LAG), _LONGEST_LAG)
+    rival.mass, rival.fit = leader.mass - rival.lag, 0
+
+
 def bear_out(rival: Rival, fit: int, distance: int, millis: int) -> None:
     """Updates a rival's recent fit, and the proof that it has gathered."""
     rival.fit += scaled(fit - rival.fit, min(millis * ONE // _FIT_MILLIS, ONE // 2))
@@ -69,7 +89,9 @@ def bear_out(rival: Rival, fit: int, distance: int, millis: int) -> None:
         # Driving one stretch to and fro proves little more than driving it once.
         rival.proven += distance // 3 if first < rival.event < last else distance
         rival.probation = max(rival.probation - distance, 0)
-    elif rival.fit < _CONTRADICTED and not rival.anchored and rival.proven < TRUST:
+    elif rival.fit < _UNMOORED:
+        rival.anchored = False
+    if rival.fit < _CONTRADICTED and not rival.anchored and rival.proven < TRUST:
         rival.proven = rival.proven * 3 // 4
 
 

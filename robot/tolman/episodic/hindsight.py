@@ -10,7 +10,9 @@ from tolman.episodic.evidence import ECHOES_FOR_PLACE, ECHOES_FOR_POSE, NOISE_IN
 from tolman.episodic.fixed import Dice, Spot, degrees, metres, nats
 from tolman.episodic.glance import Heard
 from tolman.episodic.localizer import Localizer
+from tolman.episodic.network import Network
 from tolman.episodic.search import Search
+from tolman.episodic.whereabouts import better_route
 
 _MOST_LOOK_ALIKES = 24
 _NEARLY_AS_GOOD = nats(0.35)
@@ -35,7 +37,7 @@ class Hindsight:
         self._claims_fit = int(self._scores(localizer, self._belief.particles, self._heard).max())
         self._starts: dict[Rival, Ints] = {}
 
-    def step(self, localizer: Localizer) -> bool:
+    def step(self, localizer: Localizer, network: Network) -> bool:
         """Says whether it is done. Look-alikes that were not refuted have then become the leader's rivals."""
         if self._searches > 0:
             self._searches -= 1
@@ -45,7 +47,7 @@ class Hindsight:
             if not self._trail or len(self._belief.rivals) == 1:
                 self._hand_over(localizer)
                 return True
-            self._step_back(localizer, *self._trail.pop())
+            self._step_back(localizer, network, *self._trail.pop())
         return False
 
     def _gather(self, localizer: Localizer) -> None:
@@ -61,25 +63,39 @@ class Hindsight:
         ]
         self._belief.keep([claim, *sorted(others, key=lambda rival: -rival.fit)[:_MOST_LOOK_ALIKES]])
 
-    def _step_back(self, localizer: Localizer, spot: Spot, heard: Heard) -> None:
+    def _step_back(self, localizer: Localizer, network: Network, spot: Spot, heard: Heard) -> None:
         particles = self._belief.particles
         model.move(particles, self._spot.step_to(spot), localizer.looseness, self._dice)
         model.settle(particles, localizer.atlas, -localizer.onward)
         self._spot = spot
         scores = self._scores(localizer, particles, heard)
         (fits,) = self._belief.weigh(ECHOES_FOR_POSE * scores, [scores], self._dice)
-        claims = fits[0]
+        claims = fits[self._belief.rivals.index(self._claim)]
         for rival, fit in zip(self._belief.rivals, fits, strict=True):
             lead = max(fit - claims - NOISE_IN_FIT, 0) + min(fit - claims + NOISE_IN_FIT, 0)
-            rival.mass += ECHOES_FOR_PLACE * lead
+            rival.mass += 0 if _left_by_a_blind_join(rival, network) else ECHOES_FOR_PLACE * lead
         self._belief.keep([rival for rival in self._belief.rivals if rival.mass > -_REFUTED])
+        for rival in list(self._belief.rivals):
+            if crossing := better_route(rival, rival, network):
+                self._belief.cross(rival, network.atlas, *crossing, localizer.looseness, self._dice)
 
     def _hand_over(self, localizer: Localizer) -> None:
         if (leader := localizer.leader) is not None:
-            for rival in self._belief.rivals[1:]:
+            for rival in (rival for rival in self._belief.rivals if rival is not self._claim):
                 mass = leader.mass + min(rival.mass, _REFUTED)
                 localizer.belief.add(Rival(mass, proven=leader.proven, fit=rival.fit), self._starts[rival])
 
     @staticmethod
     def _scores(localizer: Localizer, particles: Ints, heard: Heard) -> Ints:
         return model.echo_scores(particles, localizer.atlas, heard, localizer.ring)[0]
+
+
+def _left_by_a_blind_join(rival: Rival, network: Network) -> bool:
+    """It may have come from another route, at an angle that nobody measured, so it cannot be refuted."""
+    if rival.spot.distance(network.atlas.spot(rival.event)) < metres(0.4):
+        return False
+    return any(
+        len(network.places[place]) > 1 and event not in network.joins
+        for event in range(rival.event - 2, rival.event + 3)
+        for place in network.places_at.get(event, ())
+    )

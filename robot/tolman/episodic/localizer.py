@@ -1,6 +1,7 @@
 """The Bayes filter: which taught event is the robot at, how does it stand beside it, and how surely?"""
 
 from collections.abc import Callable, Collection
+from itertools import compress
 
 import numpy as np
 
@@ -40,6 +41,7 @@ _PREFERENCE = nats(3)
 _WORTH_TRYING = nats(0.4)
 _MISFIT = nats(-0.7)
 _DOUBT_LIMIT = nats(0.5)  # fit below that, times seconds
+_FIT_AFTER_A_JUMP = nats(-0.3)
 _SECTORS = 8
 _OTHER_HEADINGS = nats(2)  # the odds that a robot stands as it was taught
 
@@ -61,6 +63,7 @@ class Localizer:
         self._search = Search(ring)
         self.looseness = model.FROM_COMMANDS
         self._updated_at = ORIGIN
+        self._lately = 0  # the fit over about one sweep of the ring
         self._millis = 0
         self._still_millis = 0
         self._updates = self._recruits = 0
@@ -68,7 +71,7 @@ class Localizer:
 
     def update(self, percept: Percept) -> None:
         if percept.after_gap:
-            self._suspect_carry()
+            self.suspect_carry()
         self.glance.add(percept)
         self._millis += percept.millis
         self._sightings = list(percept.sightings) or self._sightings
@@ -141,11 +144,7 @@ class Localizer:
 
     def cross(self, rival: Rival, event: int, here: Spot, there: Spot) -> None:
         """Moves a rival to another route, on which the pose `here` is `there`."""
-        cloud = model.reframed(self.belief.cloud(rival), here, there, self.looseness, self._dice)
-        rival.covered = None
-        cloud[EVENT] = event
-        model.settle(cloud, self.atlas, self.onward)
-        self.belief.replace(rival, cloud)
+        self.belief.cross(rival, self.atlas, event, here, there, self.looseness, self._dice)
 
     def cross_blind(self, event: int) -> None:
         """Moves the leader to another route's event at the same place, at an unknown angle."""
@@ -156,6 +155,13 @@ class Localizer:
             [r for r in self.belief.rivals if not r.is_at(leader.event, leader.spot, METRE, TURN)]
         )
         self._face_every_way(event, self.atlas.spot(event).heading + turned, leader)
+
+    def suspect_carry(self) -> None:
+        self.carries += any(evidence.is_proven(rival) for rival in self.belief.rivals)
+        self.doubt = 0
+        self.glance.forget()
+        for rival in self.belief.rivals:
+            evidence.suspect_carry(rival)
 
     def use(self, atlas: Atlas) -> None:
         """Carries the belief over to another set of routes."""
@@ -198,29 +204,40 @@ class Localizer:
         if len(heard.ranges) == 0:
             return
         rivals = self.belief.rivals
-        gains = evidence.gains(rivals, self.leader, fits, known_shares)
-        for rival, fit, gain in zip(rivals, fits, gains, strict=True):
-            unjudged = self.exploring and not self._on_map(rival)
-            rival.mass += scaled(max(gains) if unjudged else gain, strides * evidence.ECHOES_FOR_PLACE)
-            evidence.bear_out(rival, fit, distance, millis)
-        likely = max(rival.mass for rival in rivals) - 2 * _PREFERENCE
-        best_fit = max(fit for rival, fit in zip(rivals, fits, strict=True) if rival.mass >= likely)
+        self._weigh_rivals(fits, known_shares, strides, distance, millis)
+        # Just after a hint, the leader is only one of several headings at the right place.
+        likely = max(rival.mass for rival in rivals) - _PREFERENCE
+        believed = [r is self.leader or (r.proven >= PROOF and r.mass >= likely) for r in rivals]
+        best_fit = max(compress(fits, believed), default=0)
         self.doubt = max(self.doubt + (_MISFIT - best_fit) * min(millis, 300) // 1000, 0)
-        if self.doubt > _DOUBT_LIMIT:
-            self._suspect_carry()
+        self._lately += (best_fit - self._lately) * min(millis, 400) // 400
+        if self.doubt > _DOUBT_LIMIT or (self._lately < _FIT_AFTER_A_JUMP and self.glance.jumped()):
+            self.suspect_carry()
+
+    def _weigh_rivals(
+        self, fits: list[int], known: list[int], strides: int, distance: int, millis: int
+    ) -> None:
+        rivals, leader = self.belief.rivals, self.leader
+        gains = evidence.gains(rivals, leader, fits, known)
+        left_behind = []
+        for rival, fit, gain in zip(rivals, fits, gains, strict=True):
+            off_its_line = not self._on_map(rival)
+            if self.preferred is not None and leader and evidence.is_left_behind(rival, leader, off_its_line):
+                left_behind.append(rival)
+                continue
+            unjudged = self.exploring and off_its_line
+            rival.mass += scaled(max(gains) if unjudged else gain, strides * evidence.ECHOES_FOR_PLACE)
+            rival.lag = None
+            evidence.bear_out(rival, fit, distance, millis)
+        for rival in left_behind:
+            assert leader is not None
+            evidence.trail_behind(rival, leader, fits[rivals.index(leader)], strides)
 
     def _scores(self, particles: Ints, heard: Heard) -> tuple[Ints, Ints]:
         scores, known = model.echo_scores(particles, self.atlas, heard, self.ring)
         for sighting in [each for each in self._sightings if each.label in self.atlas.landmarks][:2]:
             scores += model.sighting_scores(particles, self.atlas, sighting)
         return scores, known
-
-    def _suspect_carry(self) -> None:
-        self.carries += any(evidence.is_proven(rival) for rival in self.belief.rivals)
-        self.doubt = 0
-        self.glance.forget()
-        for rival in self.belief.rivals:
-            evidence.suspect_carry(rival)
 
     def _unsettled(self) -> bool:
         leader = self.leader
@@ -235,7 +252,7 @@ class Localizer:
             return
         near = None
         if leader is not None and leader.proven >= PROOF:
-            holding = evidence.is_trusted(leader) and leader.fit > POOR_FIT and self._on_map(leader)
+            holding = leader.anchored and self._on_map(leader)
             near = leader.event if holding or self._recruits % 3 == 0 else None
         self._recruits += 1
         self._search.forget_oldest()
@@ -277,7 +294,7 @@ class Localizer:
                 self.belief.replace(rival, model.resampled(self.belief.cloud(rival), size, self._dice))
 
     def _on_map(self, rival: Rival) -> bool:
-        return rival.spot.distance(self.atlas.spot(rival.event)) < metres(0.6)
+        return rival.spot.distance(self.atlas.spot(rival.event)) < metres(0.45)
 
     def _standing(self, rival: Rival) -> int:
         leads_to_goal = self.preferred is not None and int(self.atlas.route_of[rival.event]) in self.preferred
@@ -303,4 +320,4 @@ class Localizer:
 
 def _room_for(rival: Rival) -> int:
     """A crowd of fresh guesses must not push out a place that has been borne out."""
-    return MOST_RIVALS + 4 * (rival.proven >= PROOF)
+    return MOST_RIVALS + 4 * (rival.proven >= PROOF or rival.lag is not None)

@@ -65,11 +65,12 @@ def follow_joins(localizer: Localizer, network: Network, steered: bool) -> None:
     if leader is None or not network.joins:
         return
     for rival in list(localizer.belief.rivals):
-        if not (steered and rival is leader) and (crossing := _better_route(rival, leader, network)):
+        if not (steered and rival is leader) and (crossing := better_route(rival, leader, network)):
             localizer.cross(rival, *crossing)
 
 
-def _better_route(rival: Rival, leader: Rival, network: Network) -> tuple[int, Spot, Spot] | None:
+def better_route(rival: Rival, leader: Rival, network: Network) -> tuple[int, Spot, Spot] | None:
+    """A join that puts the rival nearer to a taught line, or with the leader: an event and a pair of poses."""
     atlas = network.atlas
     gap = rival.spot.distance(atlas.spot(rival.event))
     if rival is leader and gap < _OFF_THE_LINE:

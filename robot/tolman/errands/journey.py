@@ -78,7 +78,7 @@ class Journey:
             self._carries = localizer.carries
             self._look_left = 0.0 if is_sure(localizer) else _one_look(localizer)
         if self._hindsight is not None:
-            if self._hindsight.step(localizer):
+            if self._hindsight.step(localizer, now.network):
                 self._hindsight, self._reconsidered = None, True
             return _MAKING_SURE
         trouble = self._trouble(now)
@@ -219,6 +219,9 @@ class Journey:
         leader = now.localizer.leader
         assert leader is not None
         self._blocked_for = 2 * _BLOCKED_AFTER
+        if leader.fit < _FIT_TO_TRY:  # the obstacle is more likely a wall, met in the wrong place
+            now.localizer.suspect_carry()
+            return
         if self._check is not None:
             self._check = None
             return
