@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tolman.anticipation.scene import Scene, along
+from tolman.anticipation.scene import Points, Scene, along
 from tolman.arrays import Floats
 from tolman_host.cir.grid import Grid
 from tolman_host.compiled import compiled
@@ -24,12 +24,19 @@ def timed_path(scene: Scene, grid: Grid, cir: Floats) -> Floats | None:
     padded = np.pad(cir.astype(float), 2, constant_values=np.inf)
     t, x, y = _descend(padded, column + 2.0, row + 2.0, grid.place(0j) + (2 + 2j))[::-1].T
     points = grid.outward(x + 1j * y - (2 + 2j))
-    if misses[row, column] > scene.target_radius:  # a target smaller than a cell
-        t, points = np.append(t, t[-1]), np.append(points, along(scene.target, t[-1]))
     t, points = np.append(0, t), np.append(0, points)
     soonest = np.append(0, np.abs(np.diff(points)).cumsum()) / scene.speed
     t = soonest + np.maximum.accumulate(t - soonest)  # the lattice's front can outrun the robot
+    if not _is_on_target(scene, t[-1:], points[-1:]):  # it has moved on by then, or is smaller than a cell
+        end, arrival = scene.meet_target(points[-1:], t[-1:])
+        if not _is_on_target(scene, arrival, end):
+            return None
+        t, points = np.append(t, arrival), np.append(points, end)
     return np.column_stack([t, points.real, points.imag])
+
+
+def _is_on_target(scene: Scene, t: Floats, point: Points) -> bool:
+    return bool(np.abs(along(scene.target, t) - point)[0] <= max(scene.target_radius, 1e-3 * scene.length))
 
 
 @compiled

@@ -66,9 +66,9 @@ def test_on_an_open_floor_the_cir_is_distance_over_speed(method):
 
 
 def test_where_the_papers_front_freezes_cells_the_default_front_comes_back_later():
-    frozen, later = (cir_at(plan(situation([CROSSER]), way), 1.8, 0.2) for way in ("marching", "spacetime"))
-    assert frozen == math.inf
-    assert 2.1 < later < 2.8
+    frozen, later = (plan(situation([CROSSER]), method, cell=0.1).cir for method in ("marching", "spacetime"))
+    assert np.isinf(frozen).sum() > 20
+    assert np.isfinite(later).all()
 
 
 @pytest.mark.parametrize(

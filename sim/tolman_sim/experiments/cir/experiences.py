@@ -31,7 +31,10 @@ CROSSED = in_arena([Mover(0.6, 1.26, 0, -0.7, RADIUS), Mover(1.0, 0.115, 0, 0.45
 THREE = (
     CROSSED,
     in_arena([Mover(1.3, 0.8, -0.45, 0, RADIUS), Mover(0.3, 1.35, 0.45, -0.5, RADIUS)]),
-    in_arena(CROSSED.movers, Mover(1.3, 0.3, 0, 0.3, 0.05)),
+    in_arena(
+        [Mover(0.55, 0.3, 0, 0.7, RADIUS), Mover(1.3, 1.2, -0.35, -0.28, RADIUS)],
+        Mover(1.3, 0.3, 0, 0.3, 0.05),
+    ),
 )
 
 
@@ -51,7 +54,7 @@ def misperceived(situation: Situation, sigma: float, rng: np.random.Generator) -
     """With errors of `sigma` metres in each mover's position, and metres a second in its velocity."""
     errors = rng.normal(0, sigma, (len(situation.movers), 4)).tolist()
     movers = [
-        Mover(m.x + x, m.y + y, m.vx + vx, m.vy + vy, m.radius)
+        Mover(m.x + x, m.y + y, m.vx + vx, m.vy + vy, m.radius, sigma=sigma)
         for m, (x, y, vx, vy) in zip(situation.movers, errors, strict=True)
     ]
     return replace(situation, movers=movers)

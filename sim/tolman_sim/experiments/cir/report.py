@@ -63,6 +63,8 @@ def _curves(table: Sequence[Record], measure: str, scale: str) -> Figure:
     for name in series:
         axes.plot([row[varied] for row in table], [row[name] for row in table], "o-", label=name)
     axes.set(xlabel=varied, ylabel=measure, xscale=scale)
+    if axes.dataLim.y1 > 1000:  # a half-trained network is nearly singular
+        axes.set_yscale("symlog")
     axes.legend(frameon=False)
     return figure
 
