@@ -12,7 +12,6 @@ from tolman.anticipation.anticipator import Anticipator
 from tolman.anticipation.situation import Situation
 from tolman.behaviour.line import Line, Stretch
 from tolman.behaviour.motion import Motion
-from tolman.behaviour.overhead import Overhead
 from tolman.behaviour.plane import Points, nearest, unit
 from tolman.behaviour.refuge import Refuge
 from tolman.behaviour.steering import Steering
@@ -30,11 +29,9 @@ LEAN = 0.05  # metres
 
 
 class Dodger:
-    def __init__(
-        self, robot: Robot, motion: Motion, steering: Steering, overhead: Overhead, anticipator: Anticipator
-    ) -> None:
+    def __init__(self, robot: Robot, motion: Motion, steering: Steering, anticipator: Anticipator) -> None:
         self._body, self._max_detour = robot.body, robot.driving.max_detour
-        self._motion, self._steering, self._overhead = motion, steering, overhead
+        self._motion, self._steering = motion, steering
         self._anticipator = anticipator
         self._refuge = Refuge(robot, motion, steering)
         self._threatened = self._steered = self._unsafe = -math.inf
@@ -56,11 +53,13 @@ class Dodger:
         lingering = STAYS_OVER if self.pulling_over else CLEAR_FOR
         return motion.t - self._threatened <= lingering
 
-    def dodge(self, stretch: Stretch, movers: Sequence[Mover], obstacles: Points) -> Twist:
-        """Past the movers, and back onto the line."""
+    def dodge(
+        self, stretch: Stretch, movers: Sequence[Mover], obstacles: Points, arena: list[Wall] | None
+    ) -> Twist:
+        """Past the movers and back onto the line, inside the arena or else the band."""
         target = self._rejoining_point(stretch, obstacles)
-        if self._overhead.in_arena:
-            return self.steer(target, movers, obstacles, self._overhead.walls, stretch.heading)
+        if arena is not None:
+            return self.steer(target, movers, obstacles, arena, stretch.heading)
         movers = [_along_the_way(mover, stretch) for mover in movers]
         half_width = max(self._max_detour, stretch.aside) + self._body.radius
         fence = band_edges(stretch.line, stretch.along, half_width)

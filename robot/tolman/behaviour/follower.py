@@ -9,7 +9,7 @@ from tolman.behaviour.detour import Detour, DetourPlanner
 from tolman.behaviour.guard import standoff, stopping_speed
 from tolman.behaviour.line import Line, Stretch
 from tolman.behaviour.motion import Motion
-from tolman.behaviour.plane import Points, dot, free_run, nearest, unit
+from tolman.behaviour.plane import FAR, Points, dot, free_run, nearest, unit
 from tolman.behaviour.steering import Steering
 from tolman.config.robot import Robot
 from tolman.signals import STILL, Twist
@@ -20,6 +20,7 @@ REPLAN_EVERY = 0.25  # seconds
 WAIT_SHORT_BY = 0.15  # metres before an obstacle with no way round, which leaves room for whoever moves it
 LOOK_ROUND_AFTER = 1.0  # seconds at a standstill
 LOOK_ROUND_ANGLE = 0.6
+SQUEEZING, SQUEEZE_TIME = 0.06, 0.7  # m/s with no room at all; seconds to close what room there is
 GETTING_ON = 0.15  # metres along the line
 
 
@@ -68,6 +69,7 @@ class Follower:
             speed = min(speed, self._speed_to_stop_in(max(stretch.left, to_end)))
         if self._detour is not None:
             free = free_run(obstacles, unit(offset), self._planner.tight) - standoff(body)
+            speed = min(speed, self._speed_past(obstacles, unit(offset)))
             if not self._detour.open:
                 free = min(free, line.length - along - min(WAIT_SHORT_BY, body.radius))
                 speed = min(speed, self._speed_to_stop_in(free))
@@ -96,6 +98,11 @@ class Follower:
 
     def _speed_to_stop_in(self, distance: float) -> float:
         return stopping_speed(distance, 2 * self._steering.lag + 0.2, self._body.max_accel / 2)
+
+    def _speed_past(self, obstacles: Points, direction: complex) -> float:
+        """Slowly through a squeeze, so that the sonars hear it more often before it can touch."""
+        gap = np.abs(obstacles[(obstacles / direction).real > 0]).min(initial=FAR) - self._body.radius
+        return SQUEEZING + max(float(gap), 0.0) / SQUEEZE_TIME
 
     def _plan(self, stretch: Stretch, obstacles: Points) -> None:
         motion, planner = self._motion, self._planner

@@ -77,7 +77,7 @@ class Stretch:
 
     @property
     def heading(self) -> float:
-        return float(self.headings[min(self.line.marks.searchsorted(self.along), len(self.headings) - 1)])
+        return float(self.headings[np.abs(self.line.marks - self.along).argmin()])
 
 
 class Straightener:

@@ -14,12 +14,13 @@ from tolman.behaviour.courtesy import Courtesy
 from tolman.behaviour.dodger import Dodger
 from tolman.behaviour.explorer import Explorer
 from tolman.behaviour.follower import Follower
-from tolman.behaviour.guard import Guard, stopping_speed
-from tolman.behaviour.line import Straightener, Stretch, Way
+from tolman.behaviour.guard import Guard
+from tolman.behaviour.line import Straightener, Way
 from tolman.behaviour.motion import Motion
 from tolman.behaviour.overhead import Overhead
-from tolman.behaviour.plane import Points, dot, free_run, to_rows, unit
+from tolman.behaviour.plane import Points, to_rows, unit
 from tolman.behaviour.ring import Ring
+from tolman.behaviour.safe_floor import SafeFloor
 from tolman.behaviour.stall import StallWatch
 from tolman.behaviour.steering import Steering
 from tolman.behaviour.surroundings import Surroundings
@@ -30,7 +31,7 @@ from tolman.signals import STILL, Mover, Reading, Twist
 
 __all__ = ["Navigator", "Way"]
 
-NARROWEST_BAND = 0.2  # metres from the line that steering needs, even where no detour is allowed
+NO_ARENA = "The tracker does not see the robot inside its arena."
 
 
 class Navigator:
@@ -59,12 +60,14 @@ class Navigator:
         self._steering = steering = Steering(robot.body, ring, motion)
         self._straightener = Straightener(robot.driving.max_detour)
         self._follower = Follower(robot, motion, steering)
-        self._dodger = Dodger(robot, motion, steering, self._overhead, self.anticipator)
+        self._dodger = Dodger(robot, motion, steering, self.anticipator)
+        self._floor = SafeFloor(robot, motion, self._overhead, self._surroundings.horizon)
         self._explorer = Explorer(robot.body, motion, steering)
         self._courtesy = Courtesy(robot.body, motion)
         self._stall = StallWatch(ring, motion)
         self._guard = Guard(robot, ring, motion, self._surroundings)
         self._by_itself = False  # this tick's twist is the navigator's own, not a person's
+        self._fenced_search = False
         self.dodging = False
         self.movers: list[Mover] = []
         self.obstruction: str | None = None  # why this tick's motion is prevented
@@ -108,27 +111,38 @@ class Navigator:
         for mover in self.movers:
             if math.hypot(mover.vx, mover.vy) > 0.1:
                 self._surroundings.forget_trail(complex(mover.x, mover.y), 2 * mover.radius + mover.sigma)
+        self._fenced_search &= self._by_itself
         self.obstruction, self.reached, self._by_itself, self.dodging = None, False, False, False
 
     def follow(self, way: Way) -> Twist:
         if not len(way.points) or not np.isfinite(way.points).all():
             return self._halt("There is no line to follow.")
         stretch = self._straightener.stretch(way, self._motion.position)
+        fenced = self._floor.is_fenced(stretch)
         self.dodging = self._dodger.is_needed(stretch, self.movers)
         if self.dodging:
-            twist = self._dodger.dodge(stretch, self.movers, self._surroundings.points)
+            fence = self._overhead.walls if fenced else None
+            twist = self._dodger.dodge(stretch, self.movers, self._surroundings.points, fence)
+            if twist == STILL:
+                self.obstruction = "Waiting for something that moves to pass."
         else:
-            twist = self._follower.follow(stretch, self._obstacles_and_fence())
+            twist = self._follower.follow(stretch, self._obstacles(fenced))
             if self._follower.blocked:
                 self.obstruction = "Something is in the way, and there is no room to go round it."
-        return self._on_safe_floor(twist, stretch)
+        twist = self._own(twist)
+        return self._floor.inside_fence(twist) if fenced else self._floor.inside_band(twist, stretch)
 
     def explore(self, label: str) -> Twist:
-        twist = self._explorer.explore(label, self._tracker.find(label), self._obstacles_and_fence())
+        """Look for a coloured object. A search that is inside an arena stays there."""
+        self._fenced_search = fenced = self._fenced_search or self._overhead.in_arena
+        if fenced and not self._overhead.in_arena:
+            return self._halt(NO_ARENA)
+        twist = self._explorer.explore(label, self._tracker.find(label), self._obstacles(fenced))
         self.reached = self._explorer.reached
         if self._explorer.boxed_in:
             self.obstruction = "There is no way out of here."
-        return self._on_safe_floor(twist, None)
+        twist = self._own(twist)
+        return self._floor.inside_fence(twist) if fenced else twist
 
     def chase(self, track_id: int | str) -> Twist:
         """Intercept something that an outside tracker follows."""
@@ -136,7 +150,7 @@ class Navigator:
         if target is None:
             return self._halt(f"The tracker does not see {track_id}.")
         if not self._overhead.in_arena:
-            return self._halt("The robot is outside the tracker's arena.")
+            return self._halt(NO_ARENA)
         # The target is solid, so "there" is beside it.
         beside = replace(target, radius=target.radius + 2 * self._robot.body.radius + 0.05)
         self.reached = abs(complex(target.x, target.y) - self._motion.position) <= beside.radius
@@ -145,7 +159,7 @@ class Navigator:
         self.dodging = True
         others = [mover for mover in self.movers if mover is not target]
         twist = self._dodger.steer(beside, others, self._surroundings.points, self._overhead.walls, None)
-        return self._on_safe_floor(twist, None)
+        return self._floor.inside_fence(self._own(twist))
 
     def guard(self, twist: Twist, override: bool = False) -> Twist:
         """What the wheels will do in place of `twist`. An override creeps even where no sonar can vouch."""
@@ -164,49 +178,16 @@ class Navigator:
         return self.dodging and not self._dodger.pulling_over
 
     def _halt(self, why: str) -> Twist:
-        self.obstruction = why
+        self.obstruction, self._by_itself = why, True
         return STILL
 
-    def _obstacles_and_fence(self) -> Points:
-        points = self._surroundings.points
-        return np.concatenate([points, self._fence()]) if self._overhead.in_arena else points
-
-    def _fence(self) -> Points:
-        body = self._robot.body
-        return self._overhead.fence_near(self._surroundings.horizon, body.radius / 2)
-
-    def _on_safe_floor(self, twist: Twist, stretch: Stretch | None) -> Twist:
-        """The last step of whatever the navigator decides by itself."""
+    def _own(self, twist: Twist) -> Twist:
         self._by_itself = True
-        twist = self._steering.eased(twist)
-        if self._overhead.in_arena:
-            return self._inside_arena(twist)
-        return twist if stretch is None else self._inside_band(twist, stretch)
+        return self._steering.eased(twist)
 
-    def _inside_band(self, twist: Twist, stretch: Stretch) -> Twist:
-        """Brake in time for the edge of the floor that was taught. The way back in is always open."""
-        motion, max_detour = self._motion, self._robot.driving.max_detour
-        outward = unit(motion.position - stretch.line.at(stretch.along))
-        leaving = dot(complex(twist.vx, twist.vy) * motion.facing, outward)
-        if leaving <= 0.02:
-            return twist
-        room = max(max_detour, NARROWEST_BAND) - stretch.aside - 0.03
-        return _slowed(twist, (self._stopping_speed(room) + 0.01) / leaving)
-
-    def _inside_arena(self, twist: Twist) -> Twist:
-        motion = self._motion
-        velocity = complex(twist.vx, twist.vy) * motion.facing
-        if not velocity:
-            return twist
-        fence = self._fence() - motion.position
-        swings = np.exp(1j * self._steering.lag * np.array([0, twist.wz, motion.turn_rate + twist.wz]))
-        room = min(
-            free_run(fence, unit(velocity) * swing, self._robot.body.radius) for swing in swings.tolist()
-        )
-        return _slowed(twist, self._stopping_speed(room) / abs(velocity))
-
-    def _stopping_speed(self, distance: float) -> float:
-        return stopping_speed(distance, self._steering.lag, self._robot.body.max_accel)
+    def _obstacles(self, fenced: bool) -> Points:
+        points = self._surroundings.points
+        return np.concatenate([points, self._floor.fence()]) if fenced else points
 
     def _courteous_speed(self, twist: Twist) -> float:
         velocity = complex(twist.vx, twist.vy) * self._motion.facing
@@ -226,7 +207,3 @@ class Navigator:
         if self._by_itself:
             allowed = min(allowed, self._courtesy.speed_after_alarms(unit(velocity), self._tracker.alarms))
         return min(allowed, self._courtesy.speed_among_tracks(unit(velocity), tracks))
-
-
-def _slowed(twist: Twist, factor: float) -> Twist:
-    return twist if factor >= 1 else Twist(twist.vx * factor, twist.vy * factor, twist.wz)

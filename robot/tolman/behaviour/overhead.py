@@ -42,7 +42,7 @@ class Overhead:
         age = now - self._taken
         if age > TRUSTED_FOR:
             self._reported, self._fence = [], []
-        self.in_arena = self._is_inside()
+        self.in_arena = self._holds(self._motion.position)
         self.movers = [
             replace(
                 mover,
@@ -53,11 +53,16 @@ class Overhead:
             for mover in self._reported
         ]
 
-    def _is_inside(self) -> bool:
+    def distance_outside(self, point: complex) -> float:
+        if self._holds(point):
+            return 0.0
+        return min((abs(onto_segment(point, *side) - point) for side in self._fence), default=math.inf)
+
+    def _holds(self, point: complex) -> bool:
         """A ray from inside the fence crosses it an odd number of times."""
         crossings = 0
         for start, end in self._fence:
-            start, end = start - self._motion.position, end - self._motion.position
+            start, end = start - point, end - point
             if (start.imag > 0) != (end.imag > 0):
                 crossings += start.real - start.imag * (end - start).real / (end - start).imag > 0
         return crossings % 2 == 1

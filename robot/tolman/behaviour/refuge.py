@@ -84,4 +84,5 @@ class Refuge:
         for mover in movers:
             gaps = np.abs(complex(mover.x, mover.y) + complex(mover.vx, mover.vy) * TIMES - places)
             room = np.minimum(room, gaps.min(axis=2) - mover.radius - body.radius)
-        return (room[0] + room[1]) / 2
+        averaged: Floats = room.mean(axis=0)
+        return averaged

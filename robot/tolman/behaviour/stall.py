@@ -80,7 +80,7 @@ class StallWatch:
         ring = self._ring
         change, noise = np.abs(view - self._view), 0.07 + 0.06 * view
         same, different = change < noise, change >= noise
-        if np.count_nonzero(same) < max(3 * np.count_nonzero(different), 3):
+        if same.sum() < 3 or same.sum() < 3 * different.sum():
             return False
         if abs(self._turn) >= UNCHANGED_TURN:
             return bool(np.ptp(view[same]) > 0.5 and np.count_nonzero(same) > len(view) / 2)

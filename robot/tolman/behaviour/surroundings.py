@@ -23,6 +23,7 @@ KEPT_BEHIND = 0.9  # metres
 TIDY_EVERY = 0.4  # seconds
 MOST_POINTS = 600
 SONAR_WATCH = 2.5  # metres within which odd echoes are looked for
+SHORT_ARC = 0.07  # metres, from its middle to its end
 FIXED_AFTER = 0.8  # seconds
 
 # Each point's strength, the wear when it was heard, and the time from which it counts as a fixture.
@@ -100,6 +101,8 @@ class Surroundings:
             if best[row] < 0.01:
                 strengths[row], best[row] = likely, 1
         strengths /= best[:, None]  # the echo came from somewhere, whatever was seen before
+        # Dead reckoning errs by more than the width of a short arc, so no part of one can be ruled out.
+        strengths[ring.ranges[sensors] < SHORT_ARC / ring.half_cone] = 1
 
         rows, spokes = (strengths > 0.01).nonzero()
         facts = np.empty((3, len(rows)))

@@ -32,9 +32,7 @@ class Tracker:
         self._worn_labels = robot.camera.movers
         self._half_view = math.radians(robot.camera.fov_deg) / 2
         self.tracks: list[Track] = []
-        self.alarms: list[
-            Sighting
-        ] = []  # odd echoes that no track foresaw, until two more pings have gone by
+        self.alarms: list[Sighting] = []  # odd echoes that no track foresaw, kept for two more pings
         self._count = 0
         self.moving_echoes: Bools = np.zeros(len(ring.bearings), bool)
 

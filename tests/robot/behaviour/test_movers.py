@@ -148,3 +148,12 @@ def test_explore_does_not_leave_an_arena():
         robot.run(0.1, lambda: robot.navigator.explore("red"), tracks=tracked(robot, fence=fence))
     assert robot.body.distance > 2.5
     assert np.abs(np.array(robot.trail)[:, :2]).max() < 0.9
+
+    robot.run(2, lambda: robot.navigator.explore("red"))  # the tracker has gone silent
+    assert robot.sent == STILL
+    assert "arena" in robot.navigator.obstruction
+
+
+def test_a_taught_route_may_leave_an_arena():
+    robot, fence = guided(corridor(3), "differential", PATH), ((-1, -1), (2, -1), (2, 1), (-1, 1))
+    assert any(robot.run(0.1, tracks=tracked(robot, fence=fence)) for _ in range(200))

@@ -1,0 +1,24 @@
+"""A small sample of the trials that `make prove` runs in full."""
+
+import pytest
+
+from tolman_sim.encounters import arena
+from tolman_sim.encounters.people import among_people, with_nobody
+
+
+@pytest.mark.parametrize("seed", [0, 10])
+def test_the_pilot_repeats_a_route_among_people(seed):
+    walk = among_people(seed)
+    assert walk.outcome.untouched_arrival
+    assert walk.dodges
+
+
+def test_it_does_not_dodge_when_nobody_is_about():
+    walk = with_nobody(10)
+    assert walk.outcome.untouched_arrival
+    assert walk.dodges == 0
+
+
+@pytest.mark.parametrize("trial", [arena.cross, arena.chase])
+def test_it_gets_through_the_arena(trial):
+    assert sum(trial(seed).success for seed in range(4)) >= 3
