@@ -34,7 +34,7 @@ MOVER_RADIUS = 0.15
 MOVER_SPEED = 0.45
 # Where each sets off and ends, its colour, and the robot's x that sets it off.
 CROSSINGS: list[tuple[list[Point], str, float]] = [
-    ([(3.9, 2.9), (1.9, 0.3)], "orange", 1.0),
+    ([(3.7, 2.64), (1.9, 0.3)], "orange", 1.0),
     ([(6.6, 1.1), (4.2, 3.9)], "pink", 3.2),
 ]
 

@@ -134,6 +134,7 @@ class Pen {
     const text = name.length > LONGEST_LABEL ? `${name.slice(0, LONGEST_LABEL)}…` : name;
     const [[x, y], half] = [this.pixel(point), 0.32 * (style.size ?? 11) * text.length];
     const isFree = (drop) =>
+      y + drop > 6 &&
       this.labels.every((other) => Math.abs(other.y - y - drop) > 13 || Math.abs(other.x - x) > other.half + half);
     const drop = [down, -down].find(isFree);
     if (drop === undefined) return;
