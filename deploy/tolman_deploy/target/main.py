@@ -59,6 +59,8 @@ def _lock(*, wait_for_ever: bool) -> Iterator[int]:
                 break
             except BlockingIOError:
                 if time.monotonic() > deadline:
-                    raise JobError("another `tolman` command is at work on this robot") from None
+                    raise JobError(
+                        "another `tolman` command is at work; if nobody is running one, reboot the robot"
+                    ) from None
                 time.sleep(0.2)
         yield file.fileno()
