@@ -10,9 +10,10 @@ from msgspec import structs
 
 from tolman.anticipation.anticipator import Anticipator
 from tolman.anticipation.situation import Situation
+from tolman.arrays import Floats
 from tolman.behaviour.line import Line, Stretch
 from tolman.behaviour.motion import Motion
-from tolman.behaviour.plane import Points, nearest, unit
+from tolman.behaviour.plane import Points, from_rows, nearest, unit
 from tolman.behaviour.refuge import Refuge
 from tolman.behaviour.steering import Steering
 from tolman.config.robot import Robot
@@ -46,10 +47,8 @@ class Dodger:
         if movers:
             ahead = stretch.line.sample(stretch.along + body.max_speed * FORESIGHT)
             ahead += (motion.position - ahead[0]) * np.exp(-FORESIGHT)
-            for mover in movers:
-                gaps = np.abs(complex(mover.x, mover.y) + complex(mover.vx, mover.vy) * FORESIGHT - ahead)
-                if gaps.min() < 1.8 * body.radius + mover.radius + mover.sigma:
-                    self._threatened = motion.t
+            if any(_least_gap(mover, ahead, FORESIGHT) < 1.8 * body.radius + mover.sigma for mover in movers):
+                self._threatened = motion.t
         lingering = STAYS_OVER if self.pulling_over else CLEAR_FOR
         return motion.t - self._threatened <= lingering
 
@@ -97,6 +96,15 @@ class Dodger:
             return anticipator.twist
         return self._steering.towards(velocity, abs(velocity), heading) if velocity else STILL
 
+    def scrapes_by(self, movers: Sequence[Mover]) -> bool:
+        """Whether the Anticipator's path touches nobody soon, even if it lacks the margin to be called safe."""
+        path = self._anticipator.path
+        if self._anticipator.safe or path is None:
+            return self._anticipator.safe
+        soon = FORESIGHT / 4
+        places = np.interp(soon, path[:, 0], from_rows(path[:, 1:]))
+        return all(_least_gap(mover, places, soon) > self._body.radius for mover in movers)
+
     def _rejoining_point(self, stretch: Stretch, obstacles: Points) -> Mover:
         """A point on the line, well ahead, that no echo has claimed."""
         body = self._body
@@ -105,6 +113,12 @@ class Dodger:
         room = np.minimum(nearest(places, obstacles), 1.6 * body.radius)
         place = complex(places[0 if stretch.ends and reach == stretch.left else room.argmax()])
         return Mover(place.real, place.imag, radius=min(body.radius, 0.05))
+
+
+def _least_gap(mover: Mover, places: Points, times: Floats) -> float:
+    """From the mover's rim to the robot's centre."""
+    gaps = np.abs(complex(mover.x, mover.y) + complex(mover.vx, mover.vy) * times - places)
+    return float(gaps.min()) - mover.radius
 
 
 def _along_the_way(mover: Mover, stretch: Stretch) -> Mover:

@@ -194,7 +194,7 @@ class Navigator:
         if not 0 < abs(velocity) < math.inf:
             return math.inf
         # A checked path curves, so it is not judged by where the robot happens to point.
-        checked = self._on_a_plan and self.anticipator.safe
+        checked = self._on_a_plan and self._dodger.scrapes_by(self._overhead.movers)
         allowed = math.inf if checked else self._courtesy.speed_among_movers(velocity, self._overhead.movers)
         if self._overhead.in_arena:
             return allowed

@@ -19,7 +19,7 @@ from tolman.config.robot import Robot
 from tolman.signals import STILL, Mover, Twist
 
 TIMES = 0.2 + 8 * np.linspace(0, 1, 32) ** 1.7
-AHEAD = np.array([0.0, 0.25, 0.5])  # metres along the line
+AHEAD = np.array([0.0, 0.25, 0.5, 1.0])  # metres along the line; the safest place may be past the mover
 ASIDE = np.linspace(-1, 1, 9)  # shares of the band
 ROOM_ENOUGH = 0.2  # metres between the robot and a mover that passes
 
@@ -56,8 +56,8 @@ class Refuge:
         worth -= CHANGE_OF_MIND * abs(self._side) * np.clip(1 - self._side * sides / 0.25, 0, 2)
         # The echoes of the movers themselves are wide, and would close every way out.
         theirs = nearest(obstacles, np.array([complex(mover.x, mover.y) for mover in movers])) < 0.55
-        close = obstacles[~theirs & (np.abs(obstacles - position) < 1.2)] - position
-        passing = nearest(offsets[:, None] * np.array([0.4, 0.7, 1.0]), close).min(axis=1)
+        close = obstacles[~theirs & (np.abs(obstacles - position) < 1.5)] - position
+        passing = nearest(offsets[:, None] * np.linspace(0.25, 1, 4), close).min(axis=1)
         worth[(passing < body.radius + side_margin(body) + standoff(body) / 2) & (offsets != 0)] = -np.inf
 
         best = int(worth.argmax())
@@ -73,9 +73,9 @@ class Refuge:
     def _room(self, offsets: Points, turns: Floats, movers: Sequence[Mover]) -> Floats:
         """The least gap to any mover at each place, averaged with that when the time to get there counts."""
         body, motion = self._body, self._motion
-        driven = body.max_speed * np.maximum(
-            TIMES - self._steering.lag - 0.7 * turns[:, None] / body.max_turn, 0
-        )
+        under_way = np.maximum((np.exp(-1j * np.angle(offsets)) * motion.velocity).real / body.max_speed, 0)
+        delays = self._steering.lag * np.maximum(1 - under_way, 0) + 0.7 * turns / body.max_turn
+        driven = body.max_speed * np.maximum(TIMES - delays[:, None], 0)
         places = motion.position + offsets[:, None] * np.minimum(
             driven / (np.abs(offsets[:, None]) + 1e-9), 1
         )
