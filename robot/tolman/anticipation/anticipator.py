@@ -224,7 +224,7 @@ def _nearby(scene: Scene) -> Scene:
 def _rows(scene: Scene, choice: _Choice, delay: float) -> Floats:
     times, points = choice.driven.times, choice.driven.points + scene.origin
     new = np.concatenate([[True], times[1:] > times[:-1]])
-    return np.column_stack([times + delay, points.real, points.imag])[new]
+    return np.column_stack([times[new] + delay, points[new].real, points[new].imag])
 
 
 def _checked_rows(rows: Floats, scene: Scene) -> Floats:
