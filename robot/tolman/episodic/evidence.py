@@ -11,7 +11,8 @@ from tolman.episodic.ranges import BY_LUCK
 
 GOOD_FIT, POOR_FIT = nats(0.25), nats(-0.55)
 PROOF = metres(4)  # of agreement, before a guessed place is believed
-TRUST = 2 * PROOF  # after which it is believed as firmly as a place that was given
+TRUST = 2 * PROOF  # after which a misfit is put down to a changed room
+GIVEN = 3 * TRUST  # what being told the place counts as
 PROBATION = metres(2.5)  # of agreement, before a place is believed again after a suspected carry
 MOST_CREDIT = nats(12)  # the odds against having been carried unnoticed
 HOPELESS = nats(16)  # behind the best rival
@@ -28,6 +29,7 @@ _CONTRADICTED = nats(-0.1)
 _UNMOORED = nats(-0.3)
 _FIT_OF_A_LOOK_ALIKE = nats(0.5)
 _SHORTEST_LAG, _LONGEST_LAG = nats(1.5), nats(6)
+_AMPLE_FIT = nats(0.55)
 _FIT_MILLIS = 800
 _CREDIT_PER_METRE = nats(2.5)
 _SLIP_CREDIT = nats(4)  # the odds against having slipped along the route
@@ -48,13 +50,20 @@ def credit(rival: Rival) -> int:
     return earned * (PROBATION - rival.probation) // PROBATION
 
 
+def levelled(fit: int) -> int:
+    """Between two good fits, the lead comes mostly from more particles or a tidier lesson."""
+    return fit if fit < _AMPLE_FIT else _AMPLE_FIT + (fit - _AMPLE_FIT) // 4
+
+
 def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], known: list[int]) -> list[int]:
     """What each rival's fit says of its place, per echo. `known` is the share that its table could judge."""
     gained = []
     for rival, fit, share in zip(rivals, fits, known, strict=True):
         # A guess was picked for fitting, so it must beat luck. A trusted place need not: rooms change.
         trust = min(rival.proven, TRUST) * ONE // TRUST
-        gained.append(fit - _UNCONFIRMED + scaled(scaled(nats(BY_LUCK), share) + _UNCONFIRMED, trust))
+        gained.append(
+            levelled(fit) - _UNCONFIRMED + scaled(scaled(nats(BY_LUCK), share) + _UNCONFIRMED, trust)
+        )
     best = max(gained)
     gained = [min(gain + NOISE_IN_FIT, best) for gain in gained]
     if leader is None or not is_trusted(leader) or (leaders := gained[rivals.index(leader)]) <= NOISE_IN_FIT:
@@ -86,12 +95,14 @@ def bear_out(rival: Rival, fit: int, distance: int, millis: int) -> None:
     first, last = rival.covered or (rival.event, rival.event)
     rival.covered = min(first, rival.event), max(last, rival.event)
     if rival.fit > GOOD_FIT:
-        # Driving one stretch to and fro proves little more than driving it once.
-        rival.proven += distance // 3 if first < rival.event < last else distance
         rival.probation = max(rival.probation - distance, 0)
     elif rival.fit < _UNMOORED:
         rival.anchored = False
-    if rival.fit < _CONTRADICTED and not rival.anchored and rival.proven < TRUST:
+    # Driving one stretch to and fro proves little more than driving it once.
+    new_ground = distance // 3 if first < rival.event < last else distance
+    if rival.fit > GOOD_FIT:
+        rival.proven += new_ground * (min(rival.fit, _AMPLE_FIT) - GOOD_FIT) // (_AMPLE_FIT - GOOD_FIT)
+    elif rival.fit < _CONTRADICTED and rival.proven < TRUST:
         rival.proven = rival.proven * 3 // 4
 
 

@@ -63,10 +63,10 @@ class Glance:
         self._watch_for_steps(sonars, encode(echoes[5]))
         self._around[:, bin_of(bearings)] = echoes
         if not self.trail or self.trail[-1][0].distance(self.spot) >= _STALE_DISTANCE:
-            self.trail.append((self.spot, self.all_round()))
+            self.trail.append((self.spot, self.all_round(self.spot)))
         return _from(self.spot, echoes)
 
-    def all_round(self) -> Heard:
+    def all_round(self, origin: Spot) -> Heard:
         """What has been heard from about here, which a turn on the spot fills in."""
         when, x, y, heading = self._around[:4]
         near = np.flatnonzero(
@@ -76,7 +76,7 @@ class Glance:
         )
         if len(near) > _MOST_ECHOES:
             near = near[np.arange(_MOST_ECHOES) * len(near) // _MOST_ECHOES]
-        return _from(self.spot, self._around[:, near])
+        return _from(origin, self._around[:, near])
 
     def jumped(self) -> bool:
         """Many sonars have just gone from one steady range to another, as they do when the robot is carried."""

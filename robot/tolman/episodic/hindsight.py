@@ -6,7 +6,7 @@ Every place that sounds like this one is tried, by replaying the way here backwa
 from tolman.arrays import Ints
 from tolman.episodic import particles as model
 from tolman.episodic.belief import Belief, Rival
-from tolman.episodic.evidence import ECHOES_FOR_PLACE, ECHOES_FOR_POSE, NOISE_IN_FIT
+from tolman.episodic.evidence import ECHOES_FOR_PLACE, ECHOES_FOR_POSE, NOISE_IN_FIT, levelled
 from tolman.episodic.fixed import Dice, Spot, degrees, metres, nats
 from tolman.episodic.glance import Heard
 from tolman.episodic.localizer import Localizer
@@ -29,11 +29,13 @@ class Hindsight:
         self._dice = Dice()
         self._search = Search(localizer.ring)
         self._searches = self._search.calls_to_cover(localizer.atlas)
-        self._spot, self._heard = localizer.glance.spot, localizer.glance.all_round()
+        self._spot, self._heard = localizer.glance.spot, localizer.glance.all_round(localizer.glance.spot)
         self._trail: list[tuple[Spot, Heard]] = list(localizer.glance.trail)
         self._claim = Rival(0)
         self._belief = Belief()
-        self._belief.add(self._claim, model.resampled(localizer.belief.cloud(leader), 128, self._dice))
+        self._belief.add(
+            self._claim, model.resampled(localizer.belief.cloud(leader), model.RIVAL_PARTICLES, self._dice)
+        )
         self._claims_fit = int(self._scores(localizer, self._belief.particles, self._heard).max())
         self._starts: dict[Rival, Ints] = {}
 
@@ -51,7 +53,9 @@ class Hindsight:
         return False
 
     def _gather(self, localizer: Localizer) -> None:
-        for cloud, fit in self._search.trials(localizer.atlas, self._heard, self._belief.rivals, self._dice):
+        for cloud, fit in self._search.trials(
+            localizer.atlas, self._heard, self._belief.rivals, self._dice, 1
+        ):
             if fit > self._claims_fit - _NEARLY_AS_GOOD:
                 model.spread_gains(cloud, localizer.looseness, self._dice)
                 rival = Rival(0, fit=fit)
@@ -70,6 +74,7 @@ class Hindsight:
         self._spot = spot
         scores = self._scores(localizer, particles, heard)
         (fits,) = self._belief.weigh(ECHOES_FOR_POSE * scores, [scores], self._dice)
+        fits = [levelled(fit) for fit in fits]
         claims = fits[self._belief.rivals.index(self._claim)]
         for rival, fit in zip(self._belief.rivals, fits, strict=True):
             lead = max(fit - claims - NOISE_IN_FIT, 0) + min(fit - claims + NOISE_IN_FIT, 0)

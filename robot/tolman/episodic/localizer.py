@@ -11,7 +11,7 @@ from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Belief, Rival
 from tolman.episodic.drive import Ring, Sighting
-from tolman.episodic.evidence import GOOD_FIT, HOPELESS, MOST_CREDIT, POOR_FIT, PROOF, STRIDE, TRUST
+from tolman.episodic.evidence import GIVEN, GOOD_FIT, HOPELESS, MOST_CREDIT, POOR_FIT, PROOF, STRIDE
 from tolman.episodic.fixed import (
     CERTAIN,
     METRE,
@@ -36,6 +36,7 @@ from tolman.episodic.senses import Percept
 MOST_RIVALS = 20
 UPDATE_MILLIS = 150
 
+_TRIAL_MILLIS = 100
 _LOYALTY = nats(1)  # so that the robot does not dither between equal rivals
 _PREFERENCE = nats(3)
 _WORTH_TRYING = nats(0.4)
@@ -64,7 +65,7 @@ class Localizer:
         self.looseness = model.FROM_COMMANDS
         self._updated_at = ORIGIN
         self._lately = 0  # the fit over about one sweep of the ring
-        self._millis = 0
+        self._millis = self._search_millis = 0
         self._still_millis = 0
         self._updates = self._recruits = 0
         self._sightings: list[Sighting] = []
@@ -76,20 +77,16 @@ class Localizer:
         self._millis += percept.millis
         self._sightings = list(percept.sightings) or self._sightings
         self.updated = self._millis >= UPDATE_MILLIS or percept.after_gap
-        if not self.updated:
-            return
-        step, millis = self._updated_at.step_to(self.glance.spot), self._millis
-        self._updated_at, self._millis = self.glance.spot, 0
-        self.looseness = model.WITH_ENCODERS if percept.measured else model.FROM_COMMANDS
-        self._updates += 1
-        heard = self.glance.take_new()
-        if self.belief.rivals:
-            self._predict(step, millis)
-            self._correct(heard, step, millis)
-        self._sightings = []
-        if self.atlas.size and self._unsettled():
-            self._recruit()
-        self._rank()
+        if self.updated:
+            self._filter(percept)
+        # Searching is spread over all the ticks, as each new place may need its tables built.
+        self._search_millis += percept.millis
+        searching = self._search_millis >= _TRIAL_MILLIS - 20 and self.atlas.size > 0 and self._unsettled()
+        if searching:
+            self._recruit(min((self._search_millis + 40) // _TRIAL_MILLIS, 3))
+        if searching or self.updated:
+            self._search_millis = 0
+            self._rank()
 
     def spot(self) -> Spot:
         """The leader's pose in its route's frame, as of the last reading."""
@@ -127,7 +124,7 @@ class Localizer:
     def start_at(self, event: int, spot: Spot) -> None:
         """The robot is known to stand exactly here."""
         self.belief = Belief()
-        self.leader = Rival(MOST_CREDIT, anchored=True, proven=TRUST, fit=GOOD_FIT)
+        self.leader = Rival(MOST_CREDIT, anchored=True, proven=GIVEN, fit=GOOD_FIT)
         self.belief.add(self.leader, self._scatter(event, spot, metres(0.02), degrees(2), LEADER_PARTICLES))
         self._updated_at, self.doubt = self.glance.spot, 0
 
@@ -139,8 +136,8 @@ class Localizer:
         )
         for rival in self.belief.rivals:
             rival.mass, rival.anchored = MOST_CREDIT + _PREFERENCE, True
-            rival.proven, rival.probation = TRUST, 0
-        self._face_every_way(event, here.heading, Rival(MOST_CREDIT, anchored=True, proven=TRUST))
+            rival.proven, rival.probation = GIVEN, 0
+        self._face_every_way(event, here.heading, Rival(MOST_CREDIT, anchored=True, proven=GIVEN))
 
     def cross(self, rival: Rival, event: int, here: Spot, there: Spot) -> None:
         """Moves a rival to another route, on which the pose `here` is `there`."""
@@ -176,6 +173,17 @@ class Localizer:
         self.belief.keep(kept)
         self.atlas, self.preferred = atlas, None
         self.leader = self.leader if self.leader in kept else None
+
+    def _filter(self, percept: Percept) -> None:
+        step, millis = self._updated_at.step_to(self.glance.spot), self._millis
+        self._updated_at, self._millis = self.glance.spot, 0
+        self.looseness = model.WITH_ENCODERS if percept.measured else model.FROM_COMMANDS
+        self._updates += 1
+        heard = self.glance.take_new()
+        if self.belief.rivals:
+            self._predict(step, millis)
+            self._correct(heard, step, millis)
+        self._sightings = []
 
     def _predict(self, step: Spot, millis: int) -> None:
         particles = self.belief.particles
@@ -245,9 +253,9 @@ class Localizer:
             return self._still_millis < 5000 or self._updates % 8 == 0
         return leader.fit < GOOD_FIT and self._updates % 3 == 0
 
-    def _recruit(self) -> None:
+    def _recruit(self, count: int) -> None:
         """Makes rivals of the places that sound most like this one."""
-        heard, leader = self.glance.all_round(), self.leader
+        heard, leader = self.glance.all_round(self._updated_at), self.leader
         if len(heard.ranges) < min(len(self.ring.bearings), 6):
             return
         near = None
@@ -255,8 +263,7 @@ class Localizer:
             holding = leader.anchored and self._on_map(leader)
             near = leader.event if holding or self._recruits % 3 == 0 else None
         self._recruits += 1
-        self._search.forget_oldest()
-        trials = self._search.trials(self.atlas, heard, self.belief.rivals, self._dice, near)
+        trials = self._search.trials(self.atlas, heard, self.belief.rivals, self._dice, count, near)
         if not (worthy := [(cloud, fit) for cloud, fit in trials if fit >= _WORTH_TRYING]):
             return
         leaders_fit = 0

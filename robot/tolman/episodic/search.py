@@ -19,7 +19,7 @@ _SHORTLIST = 192  # events tried at every heading in one call
 _SIFTED = 1 << 15  # events whose signatures are compared in one call
 # Every second call supposes that the robot is this far to the left of the taught line.
 _OFFSETS = [metres(aside) for aside in (0.35, -0.35, 0.7, -0.7, 0.5, -0.5, 0)]
-_TRIALS_A_CALL, _TRIAL_PARTICLES, _TRIAL_ECHOES = 3, 192, 12
+_TRIAL_PARTICLES, _TRIAL_ECHOES = 192, 12
 _TRIAL_SPREAD = metres(0.2), degrees(6)
 _PROMISING = nats(0.15)  # per echo
 
@@ -31,7 +31,13 @@ class Search:
         self._tried: deque[tuple[int, int]] = deque(maxlen=36)
 
     def trials(
-        self, atlas: Atlas, heard: Heard, rivals: Sequence[Rival], dice: Dice, near: int | None = None
+        self,
+        atlas: Atlas,
+        heard: Heard,
+        rivals: Sequence[Rival],
+        dice: Dice,
+        count: int,
+        near: int | None = None,
     ) -> list[tuple[Ints, int]]:
         """Particles and a fit for a few likely places that are not rivals yet.
 
@@ -44,16 +50,18 @@ class Search:
                 scores, _ = model.echo_scores(cloud, atlas, heard, self._ring)
                 cloud[model.WEIGHT] = _TRIAL_ECHOES * scores
                 found.append((model.resampled(cloud, model.RIVAL_PARTICLES, dice), int(scores.max())))
-            if len(found) == _TRIALS_A_CALL:
+            if len(found) == count:
                 break
         return found
 
     def calls_to_cover(self, atlas: Atlas) -> int:
-        return min(max(2 * self._parts(atlas), 12), 100)
+        return min(max(4 * self._parts(atlas), 24), 100)
 
     def _proposals(self, atlas: Atlas, heard: Heard, near: int | None) -> Iterator[tuple[int, Spot]]:
         """Events and poses, the likeliest first."""
         self._calls += 1
+        if self._tried and self._calls % 2:
+            self._tried.popleft()  # so that a place gets another chance
         aside = _OFFSETS[self._calls // 2 % len(_OFFSETS)] if self._calls % 2 == 0 else 0
         heard = Heard(heard.bearings, heard.ranges + scaled(cos_sin(heard.bearings)[1], aside))
         if near is None:
@@ -72,11 +80,6 @@ class Search:
                 self._tried.append((event, turn))
                 x, y, heading = atlas.spot(event)
                 yield event, Spot(x, y, heading + turn * BIN).then(Spot(0, aside))
-
-    def forget_oldest(self) -> None:
-        """Lets a place that was tried be tried again."""
-        if self._tried:
-            self._tried.popleft()
 
     def _sifts(self, atlas: Atlas) -> bool:
         # A ring that hears one way only has no signature that is the same for every heading.

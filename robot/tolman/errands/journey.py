@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from tolman.behaviour.navigator import Navigator, Way
 from tolman.episodic.belief import Rival
-from tolman.episodic.evidence import GOOD_FIT, POOR_FIT, PROOF, TRUST, is_proven, is_trusted
+from tolman.episodic.evidence import GIVEN, GOOD_FIT, POOR_FIT, PROOF, is_proven, is_trusted
 from tolman.episodic.fixed import METRE, TURN, metres, nats
 from tolman.episodic.hindsight import Hindsight
 from tolman.episodic.localizer import Localizer
@@ -22,7 +22,7 @@ _LOOK_FOR, _LOOK_EVERY = 22.0, 40.0
 _BLOCKED_AFTER, _DIVERT_AFTER = 1.5, 10.0
 _BEYOND_THE_TABLES = metres(1.1)
 _FIT_TO_TRY = nats(0.05)
-_FIT_AT_A_CHANGED_PLACE = nats(-0.35)
+_FIT_AT_A_GUESSED_PLACE, _FIT_AT_A_CHANGED_PLACE = nats(0.4), nats(-0.35)
 _POOR_FIT_DISTANCE = 0.4  # metres that it may drive on, past a person or a moved box
 _AT_GOAL = metres(0.06)
 _SAME_PLACE = metres(0.4)
@@ -191,12 +191,15 @@ class Journey:
             )
         )
         looked = self._at_goal_for >= _LAST_LOOK
-        fits = leader.fit > (_FIT_AT_A_CHANGED_PLACE if looked and is_trusted(leader) else GOOD_FIT)
+        if leader.proven < GIVEN:
+            fits = leader.fit > _FIT_AT_A_GUESSED_PLACE
+        else:
+            fits = leader.fit > (_FIT_AT_A_CHANGED_PLACE if looked else GOOD_FIT)
         if there > SURE and is_proven(leader) and fits and leader.spread < metres(0.25):
             if not (leader.anchored or self._reconsidered):
                 self._hindsight = Hindsight(localizer)
                 return _MAKING_SURE
-            leader.anchored, leader.proven = True, TRUST
+            leader.anchored, leader.proven = True, GIVEN
             return Progress(STILL, "arrived")
         if not looked:
             return Progress(Twist(wz=_LOOKING_TURN), reason="looking round to make sure of the place")
