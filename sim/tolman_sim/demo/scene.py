@@ -31,11 +31,10 @@ START = Pose(0.8, 1.5, 0.0)
 LINE = Line([(0.8, 1.5), (3.4, 1.5), (4.4, 1.9), (5.6, 2.8), (6.4, 3.1)])
 
 MOVER_RADIUS = 0.15
-MOVER_SPEED = 0.45
-# Where each sets off and ends, its colour, and the robot's x that sets it off.
-CROSSINGS: list[tuple[list[Point], str, float]] = [
-    ([(3.7, 2.64), (1.9, 0.3)], "orange", 1.0),
-    ([(6.6, 1.1), (4.2, 3.9)], "pink", 3.2),
+# Where each sets off and ends, its speed, its colour, and the robot's x that sets it off.
+CROSSINGS: list[tuple[list[Point], float, str, float]] = [
+    ([(3.7, 2.64), (1.9, 0.3)], 0.45, "orange", 1.0),
+    ([(6.2, 1.55), (4.2, 3.9)], 0.3, "pink", 3.3),
 ]
 
 _ROBOT = """\
@@ -92,8 +91,8 @@ def write_robot_file(folder: Path, broker: Broker) -> Path:
 class Crosser(ScriptedMover):
     """Sets off just when it would run into a robot that kept to the route, and gives way to nothing."""
 
-    def __init__(self, body: SimulatedBody, path: list[Point], label: str, cue: float) -> None:
-        super().__init__(path, MOVER_SPEED, MOVER_RADIUS, label, start=math.inf)
+    def __init__(self, body: SimulatedBody, path: list[Point], speed: float, label: str, cue: float) -> None:
+        super().__init__(path, speed, MOVER_RADIUS, label, start=math.inf)
         self._body, self._cue = body, cue
 
     def step(self, simulation: Simulation, seconds: float) -> None:
@@ -107,5 +106,5 @@ def set_crossers(body: SimulatedBody) -> None:
     simulation = body.simulation
     for mover in list(simulation.movers):
         simulation.remove_mover(mover)
-    for path, label, cue in CROSSINGS:
-        simulation.add_mover(Crosser(body, path, label, cue))
+    for crossing in CROSSINGS:
+        simulation.add_mover(Crosser(body, *crossing))
