@@ -25,6 +25,7 @@ class Atlas:
         self.size = int(counts.sum())
         self.route_of = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
         self.drivable = np.array([route.drivable for route in self.routes], bool)
+        self.motionless = bool(self.routes) and not self.drivable.any()
         self.x, self.y, self.heading = _stacked([route.poses for route in self.routes], 3).T.copy()
         self.course = _stacked([route.courses[:, None] for route in self.routes], 1)[:, 0]
         self.signatures = _stacked([route.signatures for route in self.routes], SIGNATURE_SIZE).T.copy()

@@ -33,6 +33,7 @@ class Rival:
     probation: int = 0  # distance still to be driven in agreement, after a suspected carry
     covered: tuple[int, int] | None = None  # the lowest and highest events that it has been at
     lag: int | None = None  # of mass behind the leader, while the robot is driving away from its route
+    favoured: bool = False  # the robot has already gone back once to try its route
     fit: int = 0  # recent log odds per echo
     size: int = 0
     event: int = 0

@@ -11,8 +11,7 @@ from tolman.episodic.ranges import BY_LUCK
 
 GOOD_FIT, POOR_FIT = nats(0.25), nats(-0.55)
 PROOF = metres(4)  # of agreement, before a guessed place is believed
-TRUST = 2 * PROOF  # after which a misfit is put down to a changed room
-GIVEN = 3 * TRUST  # what being told the place counts as
+TRUST = metres(20)  # after which it is as good as a given one, and a misfit is put down to a changed room
 PROBATION = metres(2.5)  # of agreement, before a place is believed again after a suspected carry
 MOST_CREDIT = nats(12)  # the odds against having been carried unnoticed
 HOPELESS = nats(16)  # behind the best rival
@@ -20,6 +19,7 @@ HOPELESS = nats(16)  # behind the best rival
 # Neighbouring echoes share their errors, so a stride counts as a few independent ones, not as dozens.
 STRIDE = metres(0.2)
 ECHOES_FOR_POSE = 3
+ECHOES_WITHOUT_MOTION = 9  # where a log has no motion in it, the echoes must do its work too
 ECHOES_FOR_PLACE = 2
 ECHOES_AT_BIRTH = 4
 
@@ -27,7 +27,7 @@ NOISE_IN_FIT = nats(0.08)  # a smaller lead is luck, or a better taught table
 _UNCONFIRMED = nats(0.15)  # what a guess loses where nothing bears it out
 _CONTRADICTED = nats(-0.1)
 _UNMOORED = nats(-0.3)
-_FIT_OF_A_LOOK_ALIKE = nats(0.5)
+_FIT_OF_A_LOOK_ALIKE = nats(0.45)
 _SHORTEST_LAG, _LONGEST_LAG = nats(1.5), nats(6)
 _AMPLE_FIT = nats(0.55)
 _FIT_MILLIS = 800
@@ -60,10 +60,10 @@ def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], known:
     gained = []
     for rival, fit, share in zip(rivals, fits, known, strict=True):
         # A guess was picked for fitting, so it must beat luck. A trusted place need not: rooms change.
-        trust = min(rival.proven, TRUST) * ONE // TRUST
-        gained.append(
-            levelled(fit) - _UNCONFIRMED + scaled(scaled(nats(BY_LUCK), share) + _UNCONFIRMED, trust)
+        allowance = (
+            scaled(nats(BY_LUCK), share) if rival.proven >= TRUST else -_UNCONFIRMED * (rival.proven < PROOF)
         )
+        gained.append(levelled(fit) + allowance)
     best = max(gained)
     gained = [min(gain + NOISE_IN_FIT, best) for gain in gained]
     if leader is None or not is_trusted(leader) or (leaders := gained[rivals.index(leader)]) <= NOISE_IN_FIT:
@@ -83,10 +83,10 @@ def is_left_behind(rival: Rival, leader: Rival, off_its_line: bool) -> bool:
 
 def trail_behind(rival: Rival, leader: Rival, leaders_fit: int, strides: int) -> None:
     """If such a rival is right, the leader's place is an untaught look-alike, which will fit less well."""
-    lag = leader.mass - rival.mass if rival.lag is None else rival.lag
+    lag = max(leader.mass - rival.mass, _SHORTEST_LAG) if rival.lag is None else rival.lag
     lag += scaled(leaders_fit - _FIT_OF_A_LOOK_ALIKE, strides * ECHOES_FOR_PLACE)
-    rival.lag = min(max(lag, _SHORTEST_LAG), _LONGEST_LAG)
-    rival.mass, rival.fit = leader.mass - rival.lag, 0
+    rival.lag = min(max(lag, -_LONGEST_LAG), _LONGEST_LAG)
+    rival.mass, rival.fit = leader.mass - max(rival.lag, _SHORTEST_LAG), 0
 
 
 def bear_out(rival: Rival, fit: int, distance: int, millis: int) -> None:
@@ -102,16 +102,16 @@ def bear_out(rival: Rival, fit: int, distance: int, millis: int) -> None:
     new_ground = distance // 3 if first < rival.event < last else distance
     if rival.fit > GOOD_FIT:
         rival.proven += new_ground * (min(rival.fit, _AMPLE_FIT) - GOOD_FIT) // (_AMPLE_FIT - GOOD_FIT)
-    elif rival.fit < _CONTRADICTED and rival.proven < TRUST:
+    elif rival.fit < _CONTRADICTED and rival.proven < PROOF * 3 // 2:
         rival.proven = rival.proven * 3 // 4
 
 
 def suspect_carry(rival: Rival) -> None:
     """The old place stays a rival, for the misfit may be only people or furniture, but has no head start."""
     rival.mass, rival.fit, rival.anchored = min(rival.mass, 2 * NAT), min(rival.fit, 0), False
-    if rival.proven >= TRUST and rival.probation == 0:
+    if rival.proven >= TRUST:
         rival.probation = PROBATION
-    elif rival.probation == 0:
+    else:
         rival.proven = 0
 
 

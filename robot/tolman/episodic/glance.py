@@ -16,7 +16,7 @@ _MOST_ECHOES = 24
 _STALE_DISTANCE = metres(0.2)
 _STALE_TURN = degrees(100)
 _STALE_MILLIS = 4000
-_TRAIL_STRIDES = 60
+_TRAIL_STRIDES = 80
 _STEADY = 9  # codes between one echo and the next
 _JUMP_MILLIS = 450
 

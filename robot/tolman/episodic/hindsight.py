@@ -15,7 +15,7 @@ from tolman.episodic.search import Search
 from tolman.episodic.whereabouts import better_route
 
 _MOST_LOOK_ALIKES = 24
-_NEARLY_AS_GOOD = nats(0.35)
+_WORTH_TRYING = nats(0.45)
 _REFUTED = nats(5)
 _STRIDES_A_TICK = 3
 
@@ -36,8 +36,13 @@ class Hindsight:
         self._belief.add(
             self._claim, model.resampled(localizer.belief.cloud(leader), model.RIVAL_PARTICLES, self._dice)
         )
-        self._claims_fit = int(self._scores(localizer, self._belief.particles, self._heard).max())
         self._starts: dict[Rival, Ints] = {}
+        for rival in localizer.belief.rivals:
+            if rival.fit > _WORTH_TRYING and rival.lag is None:
+                self._try(
+                    model.resampled(localizer.belief.cloud(rival), model.RIVAL_PARTICLES, self._dice),
+                    rival.fit,
+                )
 
     def step(self, localizer: Localizer, network: Network) -> bool:
         """Says whether it is done. Look-alikes that were not refuted have then become the leader's rivals."""
@@ -52,47 +57,49 @@ class Hindsight:
             self._step_back(localizer, network, *self._trail.pop())
         return False
 
+    def _try(self, cloud: Ints, fit: int) -> None:
+        self._belief.add(rival := Rival(0, fit=fit), cloud)
+        self._starts[rival] = cloud.copy()
+
     def _gather(self, localizer: Localizer) -> None:
         for cloud, fit in self._search.trials(
             localizer.atlas, self._heard, self._belief.rivals, self._dice, 1
         ):
-            if fit > self._claims_fit - _NEARLY_AS_GOOD:
+            if fit > _WORTH_TRYING:
                 model.spread_gains(cloud, localizer.looseness, self._dice)
-                rival = Rival(0, fit=fit)
-                self._belief.add(rival, cloud)
-                self._starts[rival] = cloud.copy()
-        claim = self._claim
-        others = [
-            r for r in self._belief.rivals if not r.is_at(claim.event, claim.spot, metres(0.5), degrees(40))
+                self._try(cloud, fit)
+        likeliest = sorted(self._others(), key=lambda rival: -rival.fit)[:_MOST_LOOK_ALIKES]
+        self._belief.keep([self._claim, *likeliest])
+
+    def _others(self) -> list[Rival]:
+        event, spot = self._claim.event, self._claim.spot
+        return [
+            rival for rival in self._belief.rivals if not rival.is_at(event, spot, metres(0.5), degrees(40))
         ]
-        self._belief.keep([claim, *sorted(others, key=lambda rival: -rival.fit)[:_MOST_LOOK_ALIKES]])
 
     def _step_back(self, localizer: Localizer, network: Network, spot: Spot, heard: Heard) -> None:
         particles = self._belief.particles
         model.move(particles, self._spot.step_to(spot), localizer.looseness, self._dice)
         model.settle(particles, localizer.atlas, -localizer.onward)
         self._spot = spot
-        scores = self._scores(localizer, particles, heard)
+        scores, _ = model.echo_scores(particles, localizer.atlas, heard, localizer.ring)
         (fits,) = self._belief.weigh(ECHOES_FOR_POSE * scores, [scores], self._dice)
         fits = [levelled(fit) for fit in fits]
         claims = fits[self._belief.rivals.index(self._claim)]
         for rival, fit in zip(self._belief.rivals, fits, strict=True):
             lead = max(fit - claims - NOISE_IN_FIT, 0) + min(fit - claims + NOISE_IN_FIT, 0)
             rival.mass += 0 if _left_by_a_blind_join(rival, network) else ECHOES_FOR_PLACE * lead
-        self._belief.keep([rival for rival in self._belief.rivals if rival.mass > -_REFUTED])
+        # One that has run into the claim was the same place all along, heard less exactly.
+        self._belief.keep([self._claim, *(rival for rival in self._others() if rival.mass > -_REFUTED)])
         for rival in list(self._belief.rivals):
             if crossing := better_route(rival, rival, network):
                 self._belief.cross(rival, network.atlas, *crossing, localizer.looseness, self._dice)
 
     def _hand_over(self, localizer: Localizer) -> None:
         if (leader := localizer.leader) is not None:
-            for rival in (rival for rival in self._belief.rivals if rival is not self._claim):
+            for rival in self._others():
                 mass = leader.mass + min(rival.mass, _REFUTED)
                 localizer.belief.add(Rival(mass, proven=leader.proven, fit=rival.fit), self._starts[rival])
-
-    @staticmethod
-    def _scores(localizer: Localizer, particles: Ints, heard: Heard) -> Ints:
-        return model.echo_scores(particles, localizer.atlas, heard, localizer.ring)[0]
 
 
 def _left_by_a_blind_join(rival: Rival, network: Network) -> bool:

@@ -11,7 +11,7 @@ from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Belief, Rival
 from tolman.episodic.drive import Ring, Sighting
-from tolman.episodic.evidence import GIVEN, GOOD_FIT, HOPELESS, MOST_CREDIT, POOR_FIT, PROOF, STRIDE
+from tolman.episodic.evidence import GOOD_FIT, HOPELESS, MOST_CREDIT, POOR_FIT, PROOF, STRIDE, TRUST
 from tolman.episodic.fixed import (
     CERTAIN,
     METRE,
@@ -42,7 +42,8 @@ _PREFERENCE = nats(3)
 _WORTH_TRYING = nats(0.4)
 _MISFIT = nats(-0.7)
 _DOUBT_LIMIT = nats(0.5)  # fit below that, times seconds
-_FIT_AFTER_A_JUMP = nats(-0.3)
+_COLLAPSE = nats(0.6)
+_ONE_LOOK = 5 * STRIDE
 _SECTORS = 8
 _OTHER_HEADINGS = nats(2)  # the odds that a robot stands as it was taught
 
@@ -64,9 +65,9 @@ class Localizer:
         self._search = Search(ring)
         self.looseness = model.FROM_COMMANDS
         self._updated_at = ORIGIN
-        self._lately = 0  # the fit over about one sweep of the ring
+        self._lately = self._usually = 0  # the fit over one sweep of the ring, and over seconds
         self._millis = self._search_millis = 0
-        self._still_millis = 0
+        self._still_millis = self._looked = 0
         self._updates = self._recruits = 0
         self._sightings: list[Sighting] = []
 
@@ -76,7 +77,7 @@ class Localizer:
         self.glance.add(percept)
         self._millis += percept.millis
         self._sightings = list(percept.sightings) or self._sightings
-        self.updated = self._millis >= UPDATE_MILLIS or percept.after_gap
+        self.updated = self._millis >= UPDATE_MILLIS or percept.after_gap or self.atlas.motionless
         if self.updated:
             self._filter(percept)
         # Searching is spread over all the ticks, as each new place may need its tables built.
@@ -124,7 +125,7 @@ class Localizer:
     def start_at(self, event: int, spot: Spot) -> None:
         """The robot is known to stand exactly here."""
         self.belief = Belief()
-        self.leader = Rival(MOST_CREDIT, anchored=True, proven=GIVEN, fit=GOOD_FIT)
+        self.leader = Rival(MOST_CREDIT, anchored=True, proven=TRUST, fit=GOOD_FIT)
         self.belief.add(self.leader, self._scatter(event, spot, metres(0.02), degrees(2), LEADER_PARTICLES))
         self._updated_at, self.doubt = self.glance.spot, 0
 
@@ -136,8 +137,8 @@ class Localizer:
         )
         for rival in self.belief.rivals:
             rival.mass, rival.anchored = MOST_CREDIT + _PREFERENCE, True
-            rival.proven, rival.probation = GIVEN, 0
-        self._face_every_way(event, here.heading, Rival(MOST_CREDIT, anchored=True, proven=GIVEN))
+            rival.proven, rival.probation = TRUST, 0
+        self._face_every_way(event, here.heading, Rival(MOST_CREDIT, anchored=True, proven=TRUST))
 
     def cross(self, rival: Rival, event: int, here: Spot, there: Spot) -> None:
         """Moves a rival to another route, on which the pose `here` is `there`."""
@@ -153,9 +154,16 @@ class Localizer:
         )
         self._face_every_way(event, self.atlas.spot(event).heading + turned, leader)
 
+    def favour(self, rival: Rival) -> None:
+        """Puts a rival in the lead, so that the robot tries its route next."""
+        for other in self.belief.rivals:
+            other.mass, other.lag = min(other.mass, MOST_CREDIT - _PREFERENCE + _LOYALTY), None
+        rival.mass, rival.fit, rival.favoured = MOST_CREDIT, GOOD_FIT, True
+        self.leader = rival
+
     def suspect_carry(self) -> None:
         self.carries += any(evidence.is_proven(rival) for rival in self.belief.rivals)
-        self.doubt = 0
+        self.doubt = self._looked = 0
         self.glance.forget()
         for rival in self.belief.rivals:
             evidence.suspect_carry(rival)
@@ -206,20 +214,26 @@ class Localizer:
             effort = max(effort, metres(0.1) * millis // 1000)
         strides = min(effort, STRIDE) * ONE // STRIDE
         scores, known = self._scores(self.belief.particles, heard)
+        echoes = evidence.ECHOES_WITHOUT_MOTION if self.atlas.motionless else evidence.ECHOES_FOR_POSE
         # Luck is no concern within a rival; allowing for it there would push particles off the map.
-        log_odds = scaled(scores + scaled(known, nats(BY_LUCK)), strides * evidence.ECHOES_FOR_POSE)
+        log_odds = scaled(scores + scaled(known, nats(BY_LUCK)), strides * echoes)
         fits, known_shares = self.belief.weigh(log_odds, [scores, known], self._dice)
         if len(heard.ranges) == 0:
             return
         rivals = self.belief.rivals
-        self._weigh_rivals(fits, known_shares, strides, distance, millis)
+        # Likewise, one look round says all that one spot can say of the place.
+        self._looked = max(self._looked + effort - 4 * distance, 0)
+        self._weigh_rivals(fits, known_shares, strides * (self._looked < _ONE_LOOK), distance, millis)
+        self._looked = min(self._looked, _ONE_LOOK)
         # Just after a hint, the leader is only one of several headings at the right place.
         likely = max(rival.mass for rival in rivals) - _PREFERENCE
         believed = [r is self.leader or (r.proven >= PROOF and r.mass >= likely) for r in rivals]
         best_fit = max(compress(fits, believed), default=0)
         self.doubt = max(self.doubt + (_MISFIT - best_fit) * min(millis, 300) // 1000, 0)
         self._lately += (best_fit - self._lately) * min(millis, 400) // 400
-        if self.doubt > _DOUBT_LIMIT or (self._lately < _FIT_AFTER_A_JUMP and self.glance.jumped()):
+        self._usually += (best_fit - self._usually) * min(millis, 400) // 3000
+        collapsed = self._lately < min(self._usually - _COLLAPSE, GOOD_FIT // 2)
+        if self.doubt > _DOUBT_LIMIT or (collapsed and self.glance.jumped()):
             self.suspect_carry()
 
     def _weigh_rivals(
@@ -230,7 +244,7 @@ class Localizer:
         left_behind = []
         for rival, fit, gain in zip(rivals, fits, gains, strict=True):
             off_its_line = not self._on_map(rival)
-            if self.preferred is not None and leader and evidence.is_left_behind(rival, leader, off_its_line):
+            if leader and self._leads_to_goal(rival) and evidence.is_left_behind(rival, leader, off_its_line):
                 left_behind.append(rival)
                 continue
             unjudged = self.exploring and off_its_line
@@ -303,9 +317,11 @@ class Localizer:
     def _on_map(self, rival: Rival) -> bool:
         return rival.spot.distance(self.atlas.spot(rival.event)) < metres(0.45)
 
+    def _leads_to_goal(self, rival: Rival) -> bool:
+        return self.preferred is not None and self.atlas.route_of.item(rival.event) in self.preferred
+
     def _standing(self, rival: Rival) -> int:
-        leads_to_goal = self.preferred is not None and int(self.atlas.route_of[rival.event]) in self.preferred
-        return rival.mass + _LOYALTY * (rival is self.leader) + _PREFERENCE * leads_to_goal
+        return rival.mass + _LOYALTY * (rival is self.leader) + _PREFERENCE * self._leads_to_goal(rival)
 
     def _face_every_way(self, event: int, likeliest: int, like: Rival) -> None:
         here = self.atlas.spot(event)
@@ -317,7 +333,8 @@ class Localizer:
                 cloud,
             )
         self.leader = max(self.belief.rivals, key=lambda rival: rival.mass)
-        self._updated_at, self._still_millis, self.doubt = self.glance.spot, 0, 0
+        self._updated_at = self.glance.spot
+        self._still_millis = self._looked = self.doubt = 0
 
     def _scatter(self, event: int, spot: Spot, distance: int, angle: int, count: int) -> Ints:
         cloud = model.scattered(self.atlas, event, spot, (distance, angle), count, self._dice)

@@ -146,7 +146,8 @@ def expected_codes(particles: Ints, atlas: Atlas, bearings: Ints) -> tuple[Ints,
 def echo_scores(particles: Ints, atlas: Atlas, heard: Heard, ring: Ring) -> tuple[Ints, Ints]:
     """For each particle: the log odds per echo, and the share of the echoes that its table has a range for."""
     codes, nearer = expected_codes(particles, atlas, heard.bearings)
-    scores = agreement(ring.reach, SHARP).take(encode(heard.ranges[:, None] + nearer) << 9 | codes)
+    table = agreement(ring.reach, SHARP)
+    scores = table.take(encode(heard.ranges[:, None] + nearer) * table.shape[1] + codes)
     count = max(len(heard.ranges), 1)
     return scores.sum(axis=0, dtype=np.int64) // count, (codes & UNKNOWN != UNKNOWN).sum(
         axis=0

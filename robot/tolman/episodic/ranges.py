@@ -4,6 +4,7 @@ A range counts from the robot's centre. Codes are logarithmic, as a sonar's erro
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from tolman.episodic.fixed import METRE, NAT, metres, rounded
 
 NO_ECHO = 254
 UNKNOWN = 255  # expected: never taught from here
-INFERRED = 256  # added to an expected code at a bearing that no taught sonar pointed along
+# Added to an expected code that is less to be relied on.
+INFERRED = 256  # no taught sonar pointed this way, and the wall may be too aslant to answer
+AT_AN_EDGE = 512  # a small error of pose would put something else in the cone
 FAR = metres(1000)  # stands for no echo among ranges
 
 _PER_E_FOLD = 48
@@ -34,11 +37,22 @@ BLUNT = 0.14  # about an event's bare view, heard from an unknown offset
 
 _CHANCE_OF_MISS = 0.25  # "anywhere": this share of no echo, the rest even over a hundred codes
 _CHANCE_OF_CODE = (1 - _CHANCE_OF_MISS) / 100
-_SHORTER = 0.25  # odds of a stray range; people and moved boxes shorten more often than they lengthen
-# For a taught bearing, then for an inferred one, where the wall may be too aslant to answer.
-_LONGER = (0.17, 0.45)
-_DROPOUT = (0.1, 0.2)
-_BEST_MATCH = 1.6  # nats; without a cap, the most richly taught place outscores the true one
+
+
+class _Reliability(NamedTuple):
+    shorter: (
+        float  # odds of a stray short range; people and moved boxes shorten more often than they lengthen
+    )
+    longer: float
+    dropout: float
+    best_match: float  # nats; without a cap, the most richly taught place outscores the true one
+
+
+_RELIABILITIES = (  # of plain, inferred and edge entries
+    _Reliability(0.22, 0.14, 0.1, 1.6),
+    _Reliability(0.25, 0.45, 0.2, 1.45),
+    _Reliability(0.5, 0.5, 0.15, 1.3),
+)
 BY_LUCK = 0.45  # nats that the best of many wrong places scores; only more than this is evidence
 
 
@@ -46,17 +60,18 @@ BY_LUCK = 0.45  # nats that the best of many wrong places scores; only more than
 def agreement(reach: int, spread: float) -> Ints:
     """[heard code, expected code]: the log odds of hearing that here, against hearing it anywhere."""
     edge = int(encode(np.array([reach]))[0])
-    halves = [_scores(edge, spread * _PER_E_FOLD, *odds) for odds in zip(_LONGER, _DROPOUT, strict=True)]
-    return rounded(np.hstack(halves) * NAT).astype(np.int16)
+    kinds = [_scores(edge, spread * _PER_E_FOLD, kind) for kind in _RELIABILITIES]
+    return rounded(np.hstack(kinds) * NAT).astype(np.int16)
 
 
-def _scores(edge: int, width: float, longer: float, dropout: float) -> Floats:
+def _scores(edge: int, width: float, reliability: _Reliability) -> Floats:
+    shorter, longer, dropout, best_match = reliability
     heard, expected = np.arange(256)[:, None], np.arange(256)[None, :]
-    stray = np.where(heard < expected, _SHORTER, longer)
+    stray = np.where(heard < expected, shorter, longer)
     odds = 0.75 * _student(heard - expected, width) / _CHANCE_OF_CODE + stray
-    odds[:, NO_ECHO] = _SHORTER + 0.75 * _beyond(heard[:, 0] - edge, width) * 0.05 / _CHANCE_OF_CODE
+    odds[:, NO_ECHO] = shorter + 0.75 * _beyond(heard[:, 0] - edge, width) * 0.05 / _CHANCE_OF_CODE
     odds[NO_ECHO] = (dropout + 0.8 * _beyond(expected[0] - edge, width)) / _CHANCE_OF_MISS
-    scores: Floats = np.minimum(np.log(odds), _BEST_MATCH) - BY_LUCK
+    scores: Floats = np.minimum(np.log(odds), best_match) - BY_LUCK
     scores[:, UNKNOWN] = 0
     return scores
 

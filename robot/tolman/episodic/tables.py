@@ -11,7 +11,7 @@ import numpy as np
 
 from tolman.arrays import Bools, Ints
 from tolman.episodic.fixed import ARCTANGENT, BIN, BINS, SHIFT, bin_of, cos_sin, length, metres
-from tolman.episodic.ranges import INFERRED, NO_ECHO, RANGES, UNKNOWN, encode
+from tolman.episodic.ranges import AT_AN_EDGE, INFERRED, NO_ECHO, RANGES, UNKNOWN, encode
 from tolman.episodic.route import Route
 from tolman.episodic.views import turned, widened
 
@@ -23,6 +23,7 @@ BLOCK = 8  # events whose tables are built together
 _NEIGHBOURS = 10  # events each way; dead reckoning is not to be trusted further
 _ARC_POINTS = 5
 _SLANT = 591  # 1024 x tan 30 degrees
+_EDGE = 12  # codes between one bearing and the next
 _SAME_SURFACE = 10  # codes
 _OFFSETS = (np.arange(LANES) - MIDDLE) * LANE
 
@@ -55,7 +56,13 @@ def build_tables(route: Route, first: int) -> Ints:
     differs = (heard & ~same) | _always_silent(route.views, first)
     overruled = widened(np.where(differs, views, UNKNOWN), 1) != UNKNOWN
     tables[:, MIDDLE][overruled] = guessed[:, MIDDLE][overruled]
-    return tables | (widened(views, 1) == UNKNOWN)[:, None] * INFERRED
+    inferred = (widened(views, 1) == UNKNOWN)[:, None]
+    return tables | np.where(_at_an_edge(tables), AT_AN_EDGE, inferred * INFERRED)
+
+
+def _at_an_edge(tables: Ints) -> Bools:
+    steps = np.abs(tables - turned(tables, 1)) > _EDGE
+    return steps | turned(steps, -1)
 
 
 def _always_silent(views: Ints, first: int) -> Bools:

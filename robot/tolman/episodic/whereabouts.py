@@ -12,6 +12,7 @@ from tolman.episodic.network import Network
 SURE = 0.95
 _EVENTS_PER_LOOK_ALIKE = 100
 _SURE_ENOUGH_TO_JOIN = 0.995  # a wrong join misleads every later errand
+_PAST_AN_EVENT = metres(0.22)
 _ON_THE_LINE, _OFF_THE_LINE = metres(0.3), metres(0.4)
 
 
@@ -73,7 +74,7 @@ def better_route(rival: Rival, leader: Rival, network: Network) -> tuple[int, Sp
     """A join that puts the rival nearer to a taught line, or with the leader: an event and a pair of poses."""
     atlas = network.atlas
     gap = rival.spot.distance(atlas.spot(rival.event))
-    if rival is leader and gap < _OFF_THE_LINE:
+    if rival is leader and gap < _PAST_AN_EVENT:
         return None
     for event in range(rival.event - 5, rival.event + 6):
         for to, poses in network.joins.get(event, ()):
@@ -84,6 +85,6 @@ def better_route(rival: Rival, leader: Rival, network: Network) -> tuple[int, Sp
             if atlas.route_of[leader.event] == route and leader.is_at(to, there, _OFF_THE_LINE):
                 return to, *poses
             nearby = range(max(to - 8, atlas.firsts[route]), min(to + 8, atlas.lasts[route]) + 1)
-            if gap > _OFF_THE_LINE and min(there.distance(atlas.spot(other)) for other in nearby) < gap // 2:
+            if gap > _PAST_AN_EVENT and min(there.distance(atlas.spot(other)) for other in nearby) < gap // 2:
                 return to, *poses
     return None

@@ -6,12 +6,13 @@ from typing import Literal, NamedTuple
 
 from tolman.behaviour.navigator import Navigator, Way
 from tolman.episodic.belief import Rival
-from tolman.episodic.evidence import GIVEN, GOOD_FIT, POOR_FIT, PROOF, is_proven, is_trusted
+from tolman.episodic.evidence import GOOD_FIT, POOR_FIT, PROOF, TRUST, is_proven, is_trusted
 from tolman.episodic.fixed import METRE, TURN, metres, nats
 from tolman.episodic.hindsight import Hindsight
 from tolman.episodic.localizer import Localizer
 from tolman.episodic.network import Leg, Network, Plan
 from tolman.episodic.whereabouts import SURE, is_sure
+from tolman.errands.retreat import Retreat
 from tolman.errands.way import way_ahead
 from tolman.geometry import Pose
 from tolman.signals import STILL, Twist
@@ -29,6 +30,7 @@ _SAME_PLACE = metres(0.4)
 _SETTLING = 0.5  # seconds at the goal before the readings there count
 _LAST_LOOK = 3.0
 _MOST_CHECKS = 2
+_OUTDONE, _STILL_IN_THE_RUNNING = nats(-1.5), nats(4)  # lags of a rival that was left behind
 
 
 class Progress(NamedTuple):
@@ -62,6 +64,7 @@ class Journey:
         self._checks = 0
         self._hindsight: Hindsight | None = None
         self._reconsidered = False
+        self._retreat: Retreat | None = None
         self._closed: list[int] = []
         self._look_left: float | None = None
         self._looked_for = 0.0
@@ -81,6 +84,13 @@ class Journey:
             if self._hindsight.step(localizer, now.network):
                 self._hindsight, self._reconsidered = None, True
             return _MAKING_SURE
+        if self._retreat is None:
+            self._retreat = Retreat.due(localizer, _OUTDONE)
+        if self._retreat is not None:
+            if (way := self._retreat.way(localizer)) is not None and self._blocked_for < _DIVERT_AFTER:
+                return Progress(now.navigator.follow(way), reason="going back to try another way")
+            self._retreat.finish(localizer)
+            self._retreat = self._check = None
         trouble = self._trouble(now)
         if trouble or self._look_left > 0:
             return self._look_round(now, trouble)
@@ -191,7 +201,7 @@ class Journey:
             )
         )
         looked = self._at_goal_for >= _LAST_LOOK
-        if leader.proven < GIVEN:
+        if leader.proven < TRUST:
             fits = leader.fit > _FIT_AT_A_GUESSED_PLACE
         else:
             fits = leader.fit > (_FIT_AT_A_CHANGED_PLACE if looked else GOOD_FIT)
@@ -199,10 +209,13 @@ class Journey:
             if not (leader.anchored or self._reconsidered):
                 self._hindsight = Hindsight(localizer)
                 return _MAKING_SURE
-            leader.anchored, leader.proven = True, GIVEN
+            leader.anchored, leader.proven = True, TRUST
             return Progress(STILL, "arrived")
         if not looked:
             return Progress(Twist(wz=_LOOKING_TURN), reason="looking round to make sure of the place")
+        if (retreat := Retreat.due(localizer, _STILL_IN_THE_RUNNING)) is not None:
+            self._retreat = retreat
+            return Progress(STILL)
         if self._checks < _MOST_CHECKS and (check := self._checking_drive(now, leader.event)) is not None:
             self._check, self._checks, self._at_goal_for = check, self._checks + 1, 0.0
             return Progress(STILL)
@@ -222,7 +235,7 @@ class Journey:
         leader = now.localizer.leader
         assert leader is not None
         self._blocked_for = 2 * _BLOCKED_AFTER
-        if leader.fit < _FIT_TO_TRY:  # the obstacle is more likely a wall, met in the wrong place
+        if leader.proven < TRUST and leader.fit < GOOD_FIT:  # more likely a wall, met in the wrong place
             now.localizer.suspect_carry()
             return
         if self._check is not None:
