@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tolman.anticipation import clearance
-from tolman.anticipation.scene import TARGET_DEPTH, WALL_MARGIN, Scene
+from tolman.anticipation.scene import TARGET_DEPTH, WALL_MARGIN, Scene, along
 from tolman.arrays import Bools, Floats
 from tolman_host.cir.front import sweep
 from tolman_host.cir.grid import DRIFT, MARGIN, Grid
@@ -43,6 +43,8 @@ def solve(
             if len(t) and t[-1] <= frames:
                 points = grid.outward(x + 1j * y)
                 return np.column_stack([t * frame, points.real, points.imag])
+            if _stays_covered(scene, np.arange(arrival, span + step, step / 2) * frame):
+                break
         return None
 
     path = first_found(problem, _ATTEMPTS)
@@ -51,6 +53,16 @@ def solve(
     wary = problem.movers.copy()
     wary[:, [MARGIN, DRIFT]] *= ROOMINESS
     return cir, path, first_found(problem._replace(movers=wary), _ROOMY_ATTEMPTS)
+
+
+def _stays_covered(scene: Scene, times: Floats) -> bool:
+    """Whether movers hide all of the target at all these times; the front's grid is too coarse to tell."""
+    spots = np.append(0, TARGET_DEPTH * scene.target_radius * np.exp(2j * np.pi * np.arange(24) / 24))
+    offsets = along(scene.courses.T[..., None], times) - along(scene.target, times)
+    covered = np.zeros((len(spots), len(times)), bool)
+    for offset, contact in zip(offsets, scene.contact, strict=True):
+        covered |= np.abs(offset - spots[:, None]) < contact
+    return bool(covered.all())
 
 
 def _problem(scene: Scene, grid: Grid, walls: Bools, velocity: complex) -> Problem:

@@ -27,6 +27,7 @@ NO_WAY = 8.0  # the price of a sidestep that leads nowhere
 MOST_IMPATIENCE = 20.0  # time with no safe way adds to that price, so that a tight path wins in the end
 POOR_DELAY = 8.0  # over the straight run
 
+ENCOUNTER = 8.0  # beats for which a case that the host gave still counts as the host's plan
 MOST_MOVERS = 32  # that alternatives are checked against; the chosen path is checked against all
 MOST_WALLS = 48
 MAX_ROWS = 10_000  # in a path from the host
@@ -64,6 +65,7 @@ class Anticipator:
         self.body = Body(period, max_accel, max_turn, delay)
         self.memory_plans = 0
         self.host_plans = 0
+        self._learned_at: deque[float] = deque(maxlen=256)  # when the memory's newest cases were asked for
         self.reset()
 
     def reset(self) -> None:
@@ -78,7 +80,6 @@ class Anticipator:
         self._kept: Paths | None = None  # this and the offers are in the situation's frame and clock
         self._offers: list[Paths] = []
         self._host_heard_at = -math.inf
-        self._just_learned = 0  # the memory's newest cases, which the host gave for this very dodge
         self._impatience = 0.0
         self._in_flight: deque[tuple[complex, float]] = deque(
             maxlen=math.ceil(self.body.delay / self.body.period - 1e-9)
@@ -88,6 +89,7 @@ class Anticipator:
         """The velocity to command now, in the situation's frame."""
         scene = self.body.wary(Scene.of(situation, self.body.period))
         if situation.t < self._t:
+            self._learned_at.clear()
             self.reset()
         if not 0 < situation.t - self._t < 3 * self.body.period:
             self._in_flight.clear()
@@ -98,7 +100,7 @@ class Anticipator:
         if choice is None or choice.risk > NO_RISK:
             choice = self._dodge(scene, motion)
         else:
-            self.safe, self._just_learned = True, 0
+            self.safe = True
         waited = self.body.period / scene.beat * (-0.25 if self.safe else 1)
         self._impatience = min(max(self._impatience + waited, 0), MOST_IMPATIENCE)
         self._offers = []
@@ -114,8 +116,8 @@ class Anticipator:
         self._host_heard_at = question.t
         if question.t <= self._t:
             self._offers = [Paths(path.points, path.times + question.t) for path in paths]
-        if paths and paths[-1].times.any():
-            self._just_learned += self.memory.store(scene, paths[-1].seen_from(scene.origin, 0))
+        if paths and paths[-1].times.any() and self.memory.store(scene, paths[-1].seen_from(scene.origin, 0)):
+            self._learned_at.append(question.t)
 
     def _after_delay(self, situation: Situation, scene: Scene) -> tuple[Scene, Motion]:
         """The scene and the robot's motion when this tick's command will reach the wheels."""
@@ -158,7 +160,8 @@ class Anticipator:
         elif choice.column >= first_recalled:
             case = int(cases[choice.column - first_recalled])
             self.memory.credit(case)
-            self._note_source("host" if case >= len(self.memory) - self._just_learned else "memory")
+            just_learned = sum(0 <= self._t - t < ENCOUNTER * scene.beat for t in self._learned_at)
+            self._note_source("host" if case >= len(self.memory) - just_learned else "memory")
         self._kept = Paths(choice.waypoints.points + scene.origin, choice.waypoints.times + now)
         return choice
 

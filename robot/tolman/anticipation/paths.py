@@ -67,20 +67,31 @@ def positions(times: Floats, points: Points, at: Floats) -> Points:
 def adjustments(path: Paths, scene: Scene) -> Paths:
     """One path, first as it is, then changed a little in each way that might suit the movers better."""
     first = min(int((path.times <= 0).sum()), WAYPOINTS - 1)
-    points, times = path.points.repeat(42, axis=1), path.times.repeat(42, axis=1)
-    times[:, 1] = 0  # hurry
-    times[first:, 2:6] += scene.beat * np.array([-0.3, 0.3, 1, 2.5])
-    points[first, 6:8], times[first, 6:8], times[:, 7] = 0, 0, 0  # cut the corner, and hurry too
-    points[-1, 8:10], times[-1, 8:10], times[:, 9] = path.points[-2], path.times[-2], 0  # make for the target
-    nudges = scene.length * 0.4 * _COMPASS[::3]
-    points[first, 10:14] += nudges
-    points[-1, 14:18] += nudges
-    points[first:, 18:22] += nudges
-    times[:, 22:26], points[first:, 22:26] = 0, points[first:, 18:22]
-    spare = max(first - 1, 0)
-    points[spare, 26:38], times[spare, 26:38] = scene.length * _COMPASS, 0  # step aside first
-    points[spare, 38:], times[spare, 38:] = 0, scene.beat * np.array([0.4, 1, 2, 4])  # wait first
-    return Paths(points, times)
+    spare, nudges = max(first - 1, 0), scene.length * 0.4 * _COMPASS[::3]
+    groups = [path]
+
+    def copies(count: int, hurried: int = 0) -> Paths:
+        """Adds copies to be changed in place. The last `hurried` of them keep no timetable."""
+        group = Paths(path.points.repeat(count, axis=1), path.times.repeat(count, axis=1))
+        group.times[:, count - hurried :] = 0
+        groups.append(group)
+        return group
+
+    copies(1, hurried=1)
+    retimed = copies(4)
+    retimed.times[first:] += scene.beat * np.array([-0.3, 0.3, 1, 2.5])
+    cut_corner = copies(2, hurried=1)
+    cut_corner.points[first], cut_corner.times[first] = 0, 0
+    ended_early = copies(2, hurried=1)
+    ended_early.points[-1], ended_early.times[-1] = ended_early.points[-2], ended_early.times[-2]
+    copies(4).points[first] += nudges
+    copies(4).points[-1] += nudges
+    copies(8, hurried=4).points[first:] += np.tile(nudges, 2)
+    step_aside = copies(len(_COMPASS))
+    step_aside.points[spare], step_aside.times[spare] = scene.length * _COMPASS, 0
+    wait = copies(4)
+    wait.points[spare], wait.times[spare] = 0, scene.beat * np.array([0.4, 1, 2, 4])
+    return Paths.joined(groups)
 
 
 def sidesteps(scene: Scene) -> Paths:

@@ -101,6 +101,11 @@ def test_it_finds_the_way_round_walls(method, walls):
     assert_drivable(seen, plan(seen, method).path)
 
 
+@pytest.mark.parametrize(("aside", "reachable"), [(0.3, False), (0.42, True)])
+def test_a_target_that_someone_stands_by_is_reached_only_if_part_of_it_is_free(aside, reachable):
+    assert (plan(situation([Mover(4, aside, radius=0.3)])).path is not None) == reachable
+
+
 def test_it_threads_a_door_little_wider_than_the_robot():
     seen = situation(walls=[(2, -40, 2, 0.6), (2, 1.08, 2, 40)])
     assert_drivable(seen, plan(seen).path)

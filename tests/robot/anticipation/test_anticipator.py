@@ -44,6 +44,15 @@ def test_it_asks_on_a_miss_drives_the_answer_and_next_time_remembers():
     assert (second.question, second.source, second.host_plans, second.memory_plans) == (None, "memory", 0, 1)
 
 
+@pytest.mark.parametrize(("t", "source"), [(1, "host"), (30, "memory")])
+def test_a_case_counts_as_the_hosts_only_in_the_encounter_that_it_was_given_for(t, source):
+    anticipator = Anticipator(Memory())
+    anticipator.learn(situation([STANDING]), answer(ROUND_THE_LEFT))
+    anticipator.reset()
+    anticipator.steer(situation([STANDING], t=t))
+    assert anticipator.source == source
+
+
 def test_an_answer_that_the_scene_has_overtaken_is_not_driven():
     anticipator, seen = Anticipator(Memory()), situation([STANDING])
     anticipator.steer(seen)
