@@ -2,20 +2,23 @@
 
 import math
 from functools import cache
-from itertools import count
 from random import Random
 
 import numpy as np
 
 from bench.routes.scenes import BOTH_DRIVES
+from tolman.episodic import teaching
+from tolman.episodic.drive import Ring
+from tolman.episodic.route import Route
+from tolman.episodic.senses import Senses
 from tolman.geometry import Pose
 from tolman.pilot import Pilot
 from tolman.snapshot import Snapshot
 from tolman_sim.paths import Line
 from tolman_sim.simulation import Simulation
 from tolman_sim.teachers import Teacher
-from tolman_sim.trials.drive import Drive, Observer
-from tolman_sim.trials.lesson import Lesson, set_down, teach_course
+from tolman_sim.trials.drive import TICK, Drive, Observer
+from tolman_sim.trials.lesson import Lesson, set_down
 from tolman_sim.worlds.rooms import room
 
 EVENTS = 100_000
@@ -26,18 +29,32 @@ RIGHT_WITHIN = 1.0  # m
 RIG = BOTH_DRIVES[0]
 
 
+def logged_route(number: int) -> tuple[Route, Lesson]:
+    """A room's route, recorded without the rest of the pilot, which would take five times as long."""
+    random = Random(f"room {number}")
+    course = room(random, [ROUTE_LENGTH], doorway=number % 3 == 2)
+    simulation = Simulation(course.world, number)
+    body = simulation.add_robot(RIG.robot, set_down(course.line.pose_at(0), random), RIG.hardware)
+    teacher, senses, track = Teacher(body, course.line), Senses(RIG.robot), []
+    recording = teaching.Lesson(f"room {number}", Ring.of(RIG.robot))
+    while not teacher.done and simulation.t < 200:
+        track.append(body.pose[:2])
+        recording.record(senses.perceive(body.read()))
+        senses.sent(twist := teacher.drive())
+        body.command(twist)
+        simulation.advance(TICK)
+    route = recording.finish()
+    return route, Lesson(course, RIG, (route,), tracks=[np.array(track)])
+
+
 @cache
 def taught_rooms(events: int) -> tuple[dict[str, Lesson], Snapshot]:
     """Each room's lesson by the name of its route, and a pilot that knows them all."""
     lessons, taught = {}, 0
-    for number in count():
-        random = Random(f"room {number}")
-        course = room(random, [ROUTE_LENGTH], doorway=number % 3 == 2)
-        lesson = teach_course(course, RIG, random, prefix=f"room{number}")
-        lessons[lesson.routes[0].name] = lesson
-        taught += lesson.routes[0].event_count
-        if taught >= events:
-            break
+    while taught < events:
+        route, lesson = logged_route(len(lessons))
+        lessons[route.name] = lesson
+        taught += route.event_count
     return lessons, Pilot(RIG.robot, [lesson.routes[0] for lesson in lessons.values()]).snapshot()
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from tolman.config.robot import Robot
 from tolman.episodic.route import Route
@@ -37,7 +38,7 @@ def freeze(state: object, shared: Mapping[str, object]) -> bytes:
             if id(thing) in names:
                 return _shared, (names[id(thing)],)
             if isinstance(thing, np.ndarray):
-                return _array, (thing.dtype.str, thing.shape, thing.tobytes())
+                return _array, (dtype_to_descr(thing.dtype), thing.shape, thing.tobytes())
             if isinstance(thing, np.generic):
                 return _scalar, (thing.dtype.str, thing.item())
             if isinstance(thing, np.random.PCG64):
@@ -77,8 +78,8 @@ def _shared(name: str) -> object:
     raise NotImplementedError("a name that `thaw` binds")
 
 
-def _array(dtype: str, shape: tuple[int, ...], data: bytes) -> object:
-    return np.frombuffer(data, dtype).reshape(shape).copy()
+def _array(dtype: Any, shape: tuple[int, ...], data: bytes) -> object:
+    return np.frombuffer(data, descr_to_dtype(dtype)).reshape(shape).copy()
 
 
 def _scalar(dtype: str, value: float) -> object:

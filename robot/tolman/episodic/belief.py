@@ -96,7 +96,7 @@ class Belief:
         self.replace(rival, cloud)
 
     def weigh(self, log_odds: Ints, measures: list[Ints], dice: Dice) -> list[list[int]]:
-        """Bayes' rule within each rival. Returns each measure's mean for each rival, under the new weights."""
+        """Bayes' rule within each rival. Returns each measure's new mean for each rival."""
         sizes = [rival.size for rival in self.rivals]
         firsts = np.cumsum(sizes) - sizes
         log_weights = self.particles[WEIGHT]

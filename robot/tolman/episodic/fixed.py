@@ -78,7 +78,8 @@ def direction(x: Ints, y: Ints) -> Ints:
     angle = ARCTANGENT.take(np.abs(across) * 1024 // np.maximum(np.abs(along), 1))
     angle = np.where(steep, TURN // 4 - angle, angle)
     angle = np.where(x < 0, TURN // 2 - angle, angle)
-    return np.where(y < 0, -angle, angle)
+    decayed: Ints = np.where(y < 0, -angle, angle)
+    return decayed
 
 
 ARCTANGENT = rounded(np.arctan(np.arange(1025) / 1024) * TURN / math.tau)

@@ -79,8 +79,8 @@ class Glance:
         return _from(origin, self._around[:, near])
 
     def jumped(self) -> bool:
-        """Many sonars have just gone from one steady range to another, as they do when the robot is carried."""
-        stepped = np.count_nonzero(self._clock - self._stepped_at < _JUMP_MILLIS)
+        """Many sonars have just gone from one steady range to another, as when the robot is carried."""
+        stepped = int(np.count_nonzero(self._clock - self._stepped_at < _JUMP_MILLIS))
         return stepped >= max(4, len(self._stepped_at) * 3 // 8)
 
     def forget(self) -> None:

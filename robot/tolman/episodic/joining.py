@@ -48,7 +48,7 @@ def _pose_on(other: Route, theirs: int, route: Route, event: int) -> Spot | None
     guesses[model.HEADING] = np.tile(there.heading + np.arange(BINS) * BIN, _NUDGES.shape[1])
     guesses[model.EVENT] = theirs
     fits = _fits(guesses, ORIGIN, atlas, route, event)
-    # An angle that lays one route along the other must fit there too. Leaving the other's floor costs nothing.
+    # An angle that lays one route along the other must fit there too. Leaving its floor costs nothing.
     for way in (1, -1):
         moved = guesses.copy()
         for later in range(event + 2 * way, event + _EVENTS_EACH_WAY * way, 2 * way):

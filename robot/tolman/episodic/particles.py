@@ -144,7 +144,7 @@ def expected_codes(particles: Ints, atlas: Atlas, bearings: Ints) -> tuple[Ints,
 
 
 def echo_scores(particles: Ints, atlas: Atlas, heard: Heard, ring: Ring) -> tuple[Ints, Ints]:
-    """For each particle: the log odds per echo, and the share of the echoes that its table has a range for."""
+    """For each particle: the log odds per echo, and the share of echoes that its table can judge."""
     codes, nearer = expected_codes(particles, atlas, heard.bearings)
     table = agreement(ring.reach, SHARP)
     scores = table.take(encode(heard.ranges[:, None] + nearer) * table.shape[1] + codes)
@@ -176,4 +176,5 @@ def resampled(particles: Ints, count: int, dice: Dice) -> Ints:
     picks = (np.arange(count) * fixed.CERTAIN + dice.fraction()) * running[-1] // (count * fixed.CERTAIN)
     chosen = particles.take(np.searchsorted(running, picks, side="right"), axis=1)
     chosen[WEIGHT] = 0
-    return chosen
+    best: Ints = chosen
+    return best

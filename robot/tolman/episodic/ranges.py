@@ -58,10 +58,13 @@ BY_LUCK = 0.45  # nats that the best of many wrong places scores; only more than
 
 @cache
 def agreement(reach: int, spread: float) -> Ints:
-    """[heard code, expected code]: the log odds of hearing that here, against hearing it anywhere."""
+    return rounded(log_odds(reach, spread) * NAT).astype(np.int16)
+
+
+def log_odds(reach: int, spread: float) -> Floats:
+    """[heard code, expected code]: of hearing that here, against hearing it anywhere."""
     edge = int(encode(np.array([reach]))[0])
-    kinds = [_scores(edge, spread * _PER_E_FOLD, kind) for kind in _RELIABILITIES]
-    return rounded(np.hstack(kinds) * NAT).astype(np.int16)
+    return np.hstack([_scores(edge, spread * _PER_E_FOLD, kind) for kind in _RELIABILITIES])
 
 
 def _scores(edge: int, width: float, reliability: _Reliability) -> Floats:

@@ -103,7 +103,8 @@ class Route(Struct, frozen=True, eq=False):
     def _is_whole(self) -> bool:
         count = len(np.atleast_1d(self.along))
         shapes = [part.shape for part in (self.poses, self.courses, self.along, self.views, self.signatures)]
-        events = [mark[0] for mark in self.marks] + [each.event for each in (*self.landmarks, *self.joins)]
+        events = [mark[0] for mark in self.marks] + [mark.event for mark in self.landmarks]
+        events += [join.event for join in self.joins]
         return (
             count > 0
             and shapes == [(count, 3), (count,), (count,), (count, BINS), (count, SIGNATURE_SIZE)]

@@ -100,7 +100,8 @@ class Search:
         gaps = (np.maximum(stored, wanted) - np.minimum(stored, wanted)).sum(axis=0, dtype=np.uint16)
         # The event number breaks ties, which `partition` would settle differently on different processors.
         ranked = gaps.astype(np.int32) << 15 | np.arange(last - first, dtype=np.int32)
-        return first + np.sort(np.partition(ranked, _SHORTLIST)[:_SHORTLIST] & _SIFTED - 1)
+        events: Ints = first + np.sort(np.partition(ranked, _SHORTLIST)[:_SHORTLIST] & _SIFTED - 1)
+        return events
 
     def _scores(self, views: Ints, heard: Heard) -> Ints:
         """[event, every second turn from its heading]."""

@@ -90,7 +90,8 @@ def _shared(route: Route, other: Route) -> Bools:
 
 def _sums(values: Ints, window: int) -> Ints:
     running = np.cumsum(np.append(0, values))
-    return running[window:] - running[: max(len(running) - window, 0)]
+    sums: Ints = running[window:] - running[: max(len(running) - window, 0)]
+    return sums
 
 
 def _spans(flags: Bools) -> Iterator[tuple[int, int]]:

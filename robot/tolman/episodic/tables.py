@@ -57,12 +57,14 @@ def build_tables(route: Route, first: int) -> Ints:
     overruled = widened(np.where(differs, views, UNKNOWN), 1) != UNKNOWN
     tables[:, MIDDLE][overruled] = guessed[:, MIDDLE][overruled]
     inferred = (widened(views, 1) == UNKNOWN)[:, None]
-    return tables | np.where(_at_an_edge(tables), AT_AN_EDGE, inferred * INFERRED)
+    flagged: Ints = tables + np.where(_at_an_edge(tables), AT_AN_EDGE, inferred * INFERRED)
+    return flagged
 
 
 def _at_an_edge(tables: Ints) -> Bools:
     steps = np.abs(tables - turned(tables, 1)) > _EDGE
-    return steps | turned(steps, -1)
+    edges: Bools = steps | turned(steps, -1)
+    return edges
 
 
 def _always_silent(views: Ints, first: int) -> Bools:

@@ -52,7 +52,8 @@ def poses_at(clock: Ints, track: Ints, moments: Ints) -> Ints:
     before = np.maximum(after - 1, 0)
     span = np.maximum(clock[after] - clock[before], 1)
     early = np.minimum(np.maximum(clock[after] - moments, 0), span)
-    return track[after] - (track[after] - track[before]) * early[:, None] // span[:, None]
+    poses: Ints = track[after] - (track[after] - track[before]) * early[:, None] // span[:, None]
+    return poses
 
 
 def _reckoned(steps: Ints, turn_gain: int) -> Ints:

@@ -22,7 +22,7 @@ def is_sure(localizer: Localizer) -> bool:
 
 
 def unrivalled(localizer: Localizer) -> float:
-    """The probability that no untried look-alike has fitted as well as the leader. A larger atlas has more."""
+    """The probability that no untried look-alike has fitted as well. A larger atlas has more of them."""
     if localizer.leader is None:
         return 0.0
     if localizer.leader.anchored:
@@ -71,7 +71,7 @@ def follow_joins(localizer: Localizer, network: Network, steered: bool) -> None:
 
 
 def better_route(rival: Rival, leader: Rival, network: Network) -> tuple[int, Spot, Spot] | None:
-    """A join that puts the rival nearer to a taught line, or with the leader: an event and a pair of poses."""
+    """A join that puts the rival nearer to a taught line, or with the leader: an event and two poses."""
     atlas = network.atlas
     gap = rival.spot.distance(atlas.spot(rival.event))
     if rival is leader and gap < _PAST_AN_EVENT:

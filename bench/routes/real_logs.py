@@ -1,0 +1,64 @@
+"""Scores the localizer on the logs of real robots, online and with the start unknown."""
+
+from functools import cache
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+from tolman.arrays import Bools, Ints
+from tolman.config.robot import Body, Robot, Sonar
+from tolman.episodic.logged import DriveLog, localize_log
+from tolman.logs import read_log
+
+LOGS = Path(__file__).parents[3] / "shared" / "data" / "routes"
+NO_LOGS = None if LOGS.is_dir() else "it needs the real logs in ../shared/data/routes"
+CLOSED_LAPS = ("uci_lap",)
+
+
+@cache
+def recorded(name: str) -> tuple[Robot, DriveLog, DriveLog]:
+    bearings = tuple(map(float, (LOGS / name / "ring.txt").read_text().split()))
+    robot = Robot(name, Body("differential", 0.2, 0.5, 1.0), Sonar(bearings, cone_deg=20, max_range=5))
+    return robot, read_log(LOGS / name / "teach.csv", robot), read_log(LOGS / name / "repeat.csv", robot)
+
+
+def score(name: str, start: int = 0) -> dict[str, float | None]:
+    """Percentages, over the repeat's rows from `start`."""
+    robot, teach, repeat = recorded(name)
+    repeat = DriveLog(*(None if column is None else column[start:] for column in repeat))
+    answers = np.array([-1 if row is None else row for row, _ in localize_log(robot, teach, repeat)])
+    low, high = _spans(name, "truth.csv")[:, start:]
+    on_route, answered = low >= 0, answers >= 0
+    right = answered & (low <= answers) & (answers <= high)
+    if name in CLOSED_LAPS:
+        right |= answered & _across_the_seam(answers, low, high, len(teach.t))
+    scores = {
+        "right": _percent(right[on_route]),
+        "right_when_answering": _percent(right[on_route & answered]),
+        "silent_off_route": _percent(~answered[~on_route]),
+    }
+    if (LOGS / name / "truth_tight.csv").exists():
+        low, high = _spans(name, "truth_tight.csv")[:, start:]
+        scores["tight"] = _percent((low <= answers) & (answers <= high))
+    return scores
+
+
+def score_from_mid_log(name: str, seed: int) -> dict[str, float | None]:
+    """From a random row on the route, in the first half, to the end."""
+    low, _ = _spans(name, "truth.csv")
+    return score(name, Random(seed).choice(np.flatnonzero(low[: len(low) // 2] >= 0).tolist()))
+
+
+def _spans(name: str, file: str) -> Ints:
+    return np.loadtxt(LOGS / name / file, int, delimiter=",", skiprows=1)[:, 1:].T
+
+
+def _across_the_seam(answers: Ints, low: Ints, high: Ints, rows: int) -> Bools:
+    """A span that the file cuts short at one end of a closed lap goes on at the other."""
+    missing = np.median(high - low) - (high - low)
+    return ((low == 0) & (answers >= rows - missing)) | ((high == rows - 1) & (answers < missing))
+
+
+def _percent(flags: Bools) -> float | None:
+    return 100 * float(flags.mean()) if len(flags) else None
