@@ -97,7 +97,7 @@ class Dodger:
         return self._steering.towards(velocity, abs(velocity), heading) if velocity else STILL
 
     def scrapes_by(self, movers: Sequence[Mover]) -> bool:
-        """Whether the Anticipator's path touches nobody soon, even if it lacks the margin to be called safe."""
+        """Whether the Anticipator's path touches nobody soon, even if it lacks a safe margin."""
         path = self._anticipator.path
         if self._anticipator.safe or path is None:
             return self._anticipator.safe

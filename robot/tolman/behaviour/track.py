@@ -12,6 +12,7 @@ ACCELERATION_NOISE = 0.12  # m²/s³
 FIRST_SPEED_SIGMA = 0.7
 FASTEST = 2.0  # m/s; whatever seems quicker is two things mistaken for one
 SLOWEST = 0.15
+LONGEST_BREAK = 0.45  # seconds between those sightings
 CAMERA, EDGE_OF_VIEW = -1, -2
 EVIDENCE, BRIEF_EVIDENCE = 3.5, 1.3  # seconds of sightings on which slow and quick motion are judged
 
@@ -153,6 +154,9 @@ class Track:
         if abs(self.velocity) < SLOWEST or self.hits < 3 or last.sensor == EDGE_OF_VIEW:
             return False
         seen = [sighting for sighting in self._sightings if sighting.sensor == last.sensor]
+        # Strays and false blobs can line up by chance, but they come few and far between.
+        breaks = [index for index in range(1, len(seen)) if seen[index].t - seen[index - 1].t > LONGEST_BREAK]
+        seen = seen[max(breaks, default=0) :]
         recent = [sighting for sighting in seen if sighting.t > last.t - BRIEF_EVIDENCE]
         # A sonar knows only the range.
         direction = unit(self.velocity) if last.sensor == CAMERA else last.ray
@@ -166,7 +170,7 @@ def _advances(seen: list[Sighting], direction: complex) -> bool:
     A blob that splits or an echo that strays makes one jump; only a mover keeps going.
     """
     seconds = seen[-1].t - seen[0].t
-    if len(seen) < (max(6, 4 * seconds) if seen[0].sensor == CAMERA else 3) or seconds < 0.45:
+    if len(seen) < (6 if seen[0].sensor == CAMERA else 3) or seconds < 0.45:
         return False
     size = len(seen) // 3
     stages = [
