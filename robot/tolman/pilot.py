@@ -12,6 +12,7 @@ from tolman.behaviour.navigator import Navigator
 from tolman.config.robot import Robot
 from tolman.episodic import whereabouts
 from tolman.episodic.drive import NOT_HEARD, Ring
+from tolman.episodic.expectation import expected_ranges
 from tolman.episodic.joining import joined_by_name
 from tolman.episodic.library import Library, check_ring
 from tolman.episodic.localizer import Localizer
@@ -53,7 +54,7 @@ class Pilot:
         percept = self._senses.perceive(reading)
         pose, seconds = self.pose, percept.millis / 1000
         self._localize(percept)
-        self._navigator.sense(reading, pose, percept.ranges != NOT_HEARD, self._localizer.expected_ranges())
+        self._navigator.sense(reading, pose, percept.ranges != NOT_HEARD, expected_ranges(self._localizer))
         self._gauge.update(reading.battery, seconds)
         if self._lesson is not None:
             self._record(self._lesson, percept)
@@ -258,7 +259,7 @@ class Pilot:
         ranges = percept.ranges.copy()
         ranges[self._navigator.moving_echoes] = NOT_HEARD
         lesson.record(percept._replace(ranges=ranges))
-        if self._localizer.doubt:
+        if self._localizer.doubt.level:
             lesson.retract_notes()
         elif self._localizer.updated and (fix := whereabouts.anchored_fix(self._localizer)):
             lesson.note(fix)

@@ -50,6 +50,12 @@ class Atlas:
     def spot(self, event: int) -> Spot:
         return Spot(self.x.item(event), self.y.item(event), self.heading.item(event))
 
+    def gap_near(self, event: int, spot: Spot) -> int:
+        """From a spot to the nearest event within eight of this one, on its route."""
+        route = self.route_of[event]
+        nearby = range(max(event - 8, self.firsts[route]), min(event + 8, self.lasts[route]) + 1)
+        return min(spot.distance(self.spot(other)) for other in nearby)
+
     def views(self, events: Ints) -> Ints:
         routes = self.route_of[events]
         pairs = zip(routes.tolist(), (events - self.firsts[routes]).tolist(), strict=True)

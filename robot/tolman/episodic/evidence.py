@@ -55,6 +55,11 @@ def levelled(fit: int) -> int:
     return fit if fit < _AMPLE_FIT else _AMPLE_FIT + (fit - _AMPLE_FIT) // 4
 
 
+def allowance_for_no_rivals(rivalry: int) -> int:
+    """Where nothing else comes near to fitting, as in most rooms, even a middling fit tells the place."""
+    return min(max(_AMPLE_FIT - rivalry, 0), GOOD_FIT)
+
+
 def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], known: list[int]) -> list[int]:
     """What each rival's fit says of its place, per echo. `known` is the share that its table could judge."""
     gained = []

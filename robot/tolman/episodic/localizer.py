@@ -5,13 +5,14 @@ from itertools import compress
 
 import numpy as np
 
-from tolman.arrays import Floats, Ints
+from tolman.arrays import Ints
 from tolman.episodic import evidence
 from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Belief, Rival
+from tolman.episodic.doubt import Doubt
 from tolman.episodic.drive import Ring, Sighting
-from tolman.episodic.evidence import GOOD_FIT, HOPELESS, MOST_CREDIT, POOR_FIT, PROOF, STRIDE, TRUST
+from tolman.episodic.evidence import GOOD_FIT, MOST_CREDIT, POOR_FIT, PROOF, STRIDE, TRUST
 from tolman.episodic.fixed import (
     CERTAIN,
     METRE,
@@ -29,21 +30,19 @@ from tolman.episodic.fixed import (
 )
 from tolman.episodic.glance import Glance, Heard
 from tolman.episodic.particles import EVENT, LEADER_PARTICLES, RIVAL_PARTICLES
-from tolman.episodic.ranges import BY_LUCK, INFERRED, NO_ECHO, RANGES, UNKNOWN
+from tolman.episodic.ranges import BY_LUCK
+from tolman.episodic.ranking import rank
 from tolman.episodic.search import Search
 from tolman.episodic.senses import Percept
 
-MOST_RIVALS = 20
 UPDATE_MILLIS = 150
 
 _TRIAL_MILLIS = 100
 _LOYALTY = nats(1)  # so that the robot does not dither between equal rivals
 _PREFERENCE = nats(3)
 _WORTH_TRYING = nats(0.4)
-_MISFIT = nats(-0.7)
-_DOUBT_LIMIT = nats(0.5)  # fit below that, times seconds
-_COLLAPSE = nats(0.6)
 _ONE_LOOK = 5 * STRIDE
+_RIVALRY_FADES = nats(0.02)  # each metre
 _SECTORS = 8
 _OTHER_HEADINGS = nats(2)  # the odds that a robot stands as it was taught
 
@@ -57,7 +56,7 @@ class Localizer:
         self.preferred: Collection[int] | None = None  # routes that lead to the goal
         self.exploring = False  # being driven over new floor, so that leaving the routes is no surprise
         self.updated = False  # by the last reading
-        self.doubt = 0
+        self.doubt = Doubt()
         self.carries = 0  # suspected so far
         self.ring = ring
         self._dice = Dice()
@@ -65,9 +64,9 @@ class Localizer:
         self._search = Search(ring)
         self.looseness = model.FROM_COMMANDS
         self._updated_at = ORIGIN
-        self._lately = self._usually = 0  # the fit over one sweep of the ring, and over seconds
         self._millis = self._search_millis = 0
         self._still_millis = self._looked = 0
+        self._rivalry = 0  # the best fit that any other place has kept up lately
         self._updates = self._recruits = 0
         self._sightings: list[Sighting] = []
 
@@ -87,7 +86,7 @@ class Localizer:
             self._recruit(min((self._search_millis + 40) // _TRIAL_MILLIS, 3))
         if searching or self.updated:
             self._search_millis = 0
-            self._rank()
+            self.leader = rank(self.belief, self._standing, self._dice)
 
     def spot(self) -> Spot:
         """The leader's pose in its route's frame, as of the last reading."""
@@ -110,24 +109,12 @@ class Localizer:
         agrees = agrees or (lambda rival: rival.is_at(leader.event, leader.spot, metres(0.4)))
         return sum(share for rival, share in self.shares() if agrees(rival)) / CERTAIN
 
-    def expected_ranges(self) -> Floats | None:
-        """What each sonar should read: inf for no echo, nan where the route does not say."""
-        if self.leader is None or self.leader.fit <= 0:
-            return None
-        particle = np.array([*self.spot(), 0, 0, self.leader.event, 0])[:, None]
-        codes, nearer = (
-            part[:, 0] for part in model.expected_codes(particle, self.atlas, np.array(self.ring.bearings))
-        )
-        codes = np.where(codes < INFERRED, codes, UNKNOWN)
-        ranges = (RANGES[codes] - nearer - self.ring.radius) / METRE
-        return np.where(RANGES[codes] < RANGES[NO_ECHO], ranges, np.where(codes == NO_ECHO, np.inf, np.nan))
-
     def start_at(self, event: int, spot: Spot) -> None:
         """The robot is known to stand exactly here."""
         self.belief = Belief()
         self.leader = Rival(MOST_CREDIT, anchored=True, proven=TRUST, fit=GOOD_FIT)
         self.belief.add(self.leader, self._scatter(event, spot, metres(0.02), degrees(2), LEADER_PARTICLES))
-        self._updated_at, self.doubt = self.glance.spot, 0
+        self._updated_at, self.doubt.level = self.glance.spot, 0
 
     def hint(self, event: int) -> None:
         """The robot is said to be at this event, facing any way. What agrees with that is kept."""
@@ -163,7 +150,7 @@ class Localizer:
 
     def suspect_carry(self) -> None:
         self.carries += any(evidence.is_proven(rival) for rival in self.belief.rivals)
-        self.doubt = self._looked = 0
+        self.doubt.level = self._looked = 0
         self.glance.forget()
         for rival in self.belief.rivals:
             evidence.suspect_carry(rival)
@@ -223,23 +210,21 @@ class Localizer:
         rivals = self.belief.rivals
         # Likewise, one look round says all that one spot can say of the place.
         self._looked = max(self._looked + effort - 4 * distance, 0)
-        self._weigh_rivals(fits, known_shares, strides * (self._looked < _ONE_LOOK), distance, millis)
+        self._weigh_rivals(list(fits), known_shares, strides * (self._looked < _ONE_LOOK), distance, millis)
         self._looked = min(self._looked, _ONE_LOOK)
         # Just after a hint, the leader is only one of several headings at the right place.
         likely = max(rival.mass for rival in rivals) - _PREFERENCE
         believed = [r is self.leader or (r.proven >= PROOF and r.mass >= likely) for r in rivals]
-        best_fit = max(compress(fits, believed), default=0)
-        self.doubt = max(self.doubt + (_MISFIT - best_fit) * min(millis, 300) // 1000, 0)
-        self._lately += (best_fit - self._lately) * min(millis, 400) // 400
-        self._usually += (best_fit - self._usually) * min(millis, 400) // 3000
-        collapsed = self._lately < min(self._usually - _COLLAPSE, GOOD_FIT // 2)
-        if self.doubt > _DOUBT_LIMIT or (collapsed and self.glance.jumped()):
+        if self.doubt.is_roused(max(compress(fits, believed), default=0), millis, self.glance):
             self.suspect_carry()
 
     def _weigh_rivals(
         self, fits: list[int], known: list[int], strides: int, distance: int, millis: int
     ) -> None:
         rivals, leader = self.belief.rivals, self.leader
+        if leader is not None and leader.proven < TRUST:
+            index = rivals.index(leader)
+            fits[index] += scaled(evidence.allowance_for_no_rivals(self._rivalry), known[index])
         gains = evidence.gains(rivals, leader, fits, known)
         left_behind = []
         for rival, fit, gain in zip(rivals, fits, gains, strict=True):
@@ -251,6 +236,9 @@ class Localizer:
             rival.mass += scaled(max(gains) if unjudged else gain, strides * evidence.ECHOES_FOR_PLACE)
             rival.lag = None
             evidence.bear_out(rival, fit, distance, millis)
+            if leader and not rival.is_at(leader.event, leader.spot, METRE, degrees(40)):
+                self._rivalry = max(self._rivalry, rival.fit)
+        self._rivalry = max(self._rivalry - distance * _RIVALRY_FADES // METRE, 0)
         for rival in left_behind:
             assert leader is not None
             evidence.trail_behind(rival, leader, fits[rivals.index(leader)], strides)
@@ -289,31 +277,6 @@ class Localizer:
             self.belief.add(rival := Rival(0), cloud)
             evidence.welcome(rival, fit, leader, leaders_fit)
 
-    def _rank(self) -> None:
-        """Drops the hopeless rivals and those that have met, and gives the leader the most particles."""
-        if not self.belief.rivals:
-            self.leader = None
-            return
-        ranked = sorted(self.belief.rivals, key=self._standing, reverse=True)
-        best = max(rival.mass for rival in ranked)
-        # The heaviest leads; when there is no room for the rest, those that fit now go last.
-        ranked[1:] = sorted(ranked[1:], key=lambda rival: rival.mass + 8 * rival.fit, reverse=True)
-        kept: list[Rival] = []
-        for rival in ranked:
-            twin = next((k for k in kept if k.is_at(rival.event, rival.spot, metres(0.15), degrees(8))), None)
-            if twin is not None:
-                twin.absorb(rival)
-            elif not kept or (rival.mass > max(best, 0) - HOPELESS and len(kept) < _room_for(rival)):
-                kept.append(rival)
-        self.belief.keep(kept)
-        self.leader = kept[0]
-        for rival in kept:
-            rival.mass = max(rival.mass - max(best - MOST_CREDIT, 0), -HOPELESS)
-            trusted = rival.size == LEADER_PARTICLES and rival.proven >= PROOF and rival in kept[:3]
-            size = LEADER_PARTICLES if rival is self.leader or trusted else RIVAL_PARTICLES
-            if size != rival.size:
-                self.belief.replace(rival, model.resampled(self.belief.cloud(rival), size, self._dice))
-
     def _on_map(self, rival: Rival) -> bool:
         return rival.spot.distance(self.atlas.spot(rival.event)) < metres(0.45)
 
@@ -334,14 +297,9 @@ class Localizer:
             )
         self.leader = max(self.belief.rivals, key=lambda rival: rival.mass)
         self._updated_at = self.glance.spot
-        self._still_millis = self._looked = self.doubt = 0
+        self._still_millis = self._looked = self.doubt.level = 0
 
     def _scatter(self, event: int, spot: Spot, distance: int, angle: int, count: int) -> Ints:
         cloud = model.scattered(self.atlas, event, spot, (distance, angle), count, self._dice)
         model.spread_gains(cloud, self.looseness, self._dice)
         return cloud
-
-
-def _room_for(rival: Rival) -> int:
-    """A crowd of fresh guesses must not push out a place that has been borne out."""
-    return MOST_RIVALS + 4 * (rival.proven >= PROOF or rival.lag is not None)

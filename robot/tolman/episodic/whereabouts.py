@@ -74,7 +74,8 @@ def better_route(rival: Rival, leader: Rival, network: Network) -> tuple[int, Sp
     """A join that puts the rival nearer to a taught line, or with the leader: an event and two poses."""
     atlas = network.atlas
     gap = rival.spot.distance(atlas.spot(rival.event))
-    if rival is leader and gap < _PAST_AN_EVENT:
+    with_the_leader = rival.is_at(leader.event, leader.spot, _OFF_THE_LINE)
+    if with_the_leader and (rival is not leader or gap < _PAST_AN_EVENT):
         return None
     for event in range(rival.event - 5, rival.event + 6):
         for to, poses in network.joins.get(event, ()):
@@ -84,7 +85,6 @@ def better_route(rival: Rival, leader: Rival, network: Network) -> tuple[int, Sp
             # Where routes overlap, one place would otherwise count as two rivals.
             if atlas.route_of[leader.event] == route and leader.is_at(to, there, _OFF_THE_LINE):
                 return to, *poses
-            nearby = range(max(to - 8, atlas.firsts[route]), min(to + 8, atlas.lasts[route]) + 1)
-            if gap > _PAST_AN_EVENT and min(there.distance(atlas.spot(other)) for other in nearby) < gap // 2:
+            if gap > _PAST_AN_EVENT and atlas.gap_near(to, there) < gap // 2:
                 return to, *poses
     return None

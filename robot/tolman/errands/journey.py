@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from tolman.behaviour.navigator import Navigator, Way
 from tolman.episodic.belief import Rival
 from tolman.episodic.evidence import GOOD_FIT, POOR_FIT, PROOF, TRUST, is_proven, is_trusted
+from tolman.episodic.expectation import hears_through_walls
 from tolman.episodic.fixed import METRE, TURN, metres, nats
 from tolman.episodic.hindsight import Hindsight
 from tolman.episodic.localizer import Localizer
@@ -27,6 +28,8 @@ _FIT_AT_A_GUESSED_PLACE, _FIT_AT_A_CHANGED_PLACE = nats(0.4), nats(-0.35)
 _POOR_FIT_DISTANCE = 0.4  # metres that it may drive on, past a person or a moved box
 _AT_GOAL = metres(0.06)
 _SAME_PLACE = metres(0.4)
+_GETTING_ON = 0.2  # metres
+_MET_A_WALL = nats(3)  # against a guess whose way is blocked
 _SETTLING = 0.5  # seconds at the goal before the readings there count
 _LAST_LOOK = 3.0
 _MOST_CHECKS = 2
@@ -68,6 +71,7 @@ class Journey:
         self._closed: list[int] = []
         self._look_left: float | None = None
         self._looked_for = 0.0
+        self._driven = 0.0  # since it last looked round
         self._carries = 0
         self._blocked_for = 0.0
         self._at_goal_for = 0.0
@@ -94,7 +98,9 @@ class Journey:
         trouble = self._trouble(now)
         if trouble or self._look_left > 0:
             return self._look_round(now, trouble)
-        self._looked_for = 0.0
+        self._driven += now.distance
+        if self._driven > _GETTING_ON:
+            self._looked_for = 0.0
         leader = localizer.leader
         assert leader is not None
         plan = self._check or self._plan
@@ -149,7 +155,9 @@ class Journey:
     def _look_round(self, now: Moment, trouble: str) -> Progress:
         assert self._look_left is not None
         self._look_left -= _LOOKING_TURN * now.seconds
-        self._looked_for += now.seconds
+        self._looked_for, self._driven = self._looked_for + now.seconds, 0.0
+        if trouble and self._looked_for > _LOST_AFTER / 2:
+            _doubt_if_elsewhere(now.localizer)
         twist = Twist(wz=_LOOKING_TURN) if self._looked_for % _LOOK_EVERY < _LOOK_FOR else STILL
         if trouble and self._looked_for > _LOST_AFTER:
             return Progress(twist, "lost", trouble)
@@ -169,11 +177,16 @@ class Journey:
         localizer = now.localizer
         leader = localizer.leader
         assert leader is not None
-        if abs(leader.event - leg.end) > 3:
+        if abs(leader.event - leg.end) > 4:
             return None
         gap = localizer.spot().distance(localizer.atlas.spot(leg.end))
         if leg.crossing is not None and leg.crossing.poses is not None:
-            if gap < metres(0.25) or leader.event == leg.end:
+            mine, theirs = leg.crossing.poses
+            # Where the next route doubles back along this one, the robot turns before it gets to the end.
+            on_the_next = localizer.atlas.gap_near(
+                leg.crossing.to, theirs.then(mine.step_to(localizer.spot()))
+            )
+            if min(gap, on_the_next) < metres(0.25) or leader.event == leg.end:
                 localizer.cross(leader, leg.crossing.to, *leg.crossing.poses)
                 return self.step(Moment(now.network, localizer, now.navigator, now.pose, 0, 0))
             return None
@@ -235,8 +248,9 @@ class Journey:
         leader = now.localizer.leader
         assert leader is not None
         self._blocked_for = 2 * _BLOCKED_AFTER
-        if leader.proven < TRUST and leader.fit < GOOD_FIT:  # more likely a wall, met in the wrong place
-            now.localizer.suspect_carry()
+        if not is_proven(leader):
+            leader.mass -= _MET_A_WALL
+        if _doubt_if_elsewhere(now.localizer):
             return
         if self._check is not None:
             self._check = None
@@ -247,6 +261,18 @@ class Journey:
             if plan.leg_from(leader.event) is not None:
                 self._plan, self._closed = plan, attempt
                 return
+
+
+def _doubt_if_elsewhere(localizer: Localizer) -> bool:
+    """Gives up a belief that has led to a standstill, unless something in the way would explain that."""
+    leader = localizer.leader
+    if leader is None or leader.fit > GOOD_FIT or leader.proven == 0:
+        return False
+    if leader.proven >= TRUST and not hears_through_walls(localizer):
+        return False
+    localizer.suspect_carry()
+    leader.proven = 0
+    return True
 
 
 def _one_look(localizer: Localizer) -> float:

@@ -1,0 +1,35 @@
+"""Chooses the leader among the rivals, and keeps their number, and so the cost of a tick, bounded."""
+
+from collections.abc import Callable
+
+from tolman.episodic.belief import Belief, Rival
+from tolman.episodic.evidence import HOPELESS, MOST_CREDIT, PROOF
+from tolman.episodic.fixed import Dice, degrees, metres
+from tolman.episodic.particles import LEADER_PARTICLES, RIVAL_PARTICLES, resampled
+
+MOST_RIVALS = 20
+_SPARE_PLACES = 4  # so that a crowd of fresh guesses cannot push out a place that was borne out
+
+
+def rank(belief: Belief, standing: Callable[[Rival], int], dice: Dice) -> Rival | None:
+    """Drops the hopeless rivals, merges those that have met, and gives the leader the most particles."""
+    if not belief.rivals:
+        return None
+    leader, best = max(belief.rivals, key=standing), max(rival.mass for rival in belief.rivals)
+    kept = [leader]
+    # When there is no room for all, those that fit now are the last to go.
+    for rival in sorted(belief.rivals, key=lambda rival: rival.mass + 8 * rival.fit, reverse=True):
+        twin = next((k for k in kept if k.is_at(rival.event, rival.spot, metres(0.15), degrees(8))), None)
+        room = MOST_RIVALS + _SPARE_PLACES * (rival.proven >= PROOF or rival.lag is not None)
+        if twin is not None:
+            twin.absorb(rival)
+        elif rival.mass > max(best, 0) - HOPELESS and len(kept) < room:
+            kept.append(rival)
+    belief.keep(kept)
+    for rival in kept:
+        rival.mass = max(rival.mass - max(best - MOST_CREDIT, 0), -HOPELESS)
+        former_leader = rival.size == LEADER_PARTICLES and rival.proven >= PROOF and rival in kept[:3]
+        size = LEADER_PARTICLES if rival is leader or former_leader else RIVAL_PARTICLES
+        if size != rival.size:
+            belief.replace(rival, resampled(belief.cloud(rival), size, dice))
+    return leader
