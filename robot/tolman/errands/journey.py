@@ -91,8 +91,8 @@ class Journey:
         if self._retreat is None:
             self._retreat = Retreat.due(localizer, _OUTDONE)
         if self._retreat is not None:
-            if (way := self._retreat.way(localizer)) is not None and self._blocked_for < _DIVERT_AFTER:
-                return Progress(now.navigator.follow(way), reason="going back to try another way")
+            if (back := self._retreat.way(localizer)) is not None and self._blocked_for < _DIVERT_AFTER:
+                return Progress(now.navigator.follow(back), reason="going back to try another way")
             self._retreat.finish(localizer)
             self._retreat = self._check = None
         trouble = self._trouble(now)
@@ -109,7 +109,7 @@ class Journey:
         self.remaining = leg.cost / METRE
         if leg.end != leader.event:
             localizer.onward = 1 if leg.end > leader.event else -1
-        if (progress := self._at_end_of(leg, now)) is not None:
+        if (progress := self._at_end_of(leg, way, now)) is not None:
             return progress
         self._at_goal_for, self._reconsidered = 0.0, False
         if way is None or localizer.updated:
@@ -142,9 +142,7 @@ class Journey:
             return "what the sonars hear fits no taught place"
         if leader.spot.distance(now.network.atlas.spot(leader.event)) > _BEYOND_THE_TABLES:
             return "it is too far from any taught route"
-        if leader.fit > (
-            POOR_FIT if is_trusted(leader) else _FIT_TO_TRY if leader.proven < PROOF else POOR_FIT // 2
-        ):
+        if leader.fit > _least_fit_to_drive(leader):
             self._unsupported = max(self._unsupported - now.distance, 0)
             return ""
         self._unsupported += now.distance
@@ -173,7 +171,7 @@ class Journey:
         route = now.network.atlas.routes[now.network.atlas.route_of[leader.event]]
         return Progress(STILL, "lost", f"no taught way leads to {self.goal!r} from here, on {route.name!r}")
 
-    def _at_end_of(self, leg: Leg, now: Moment) -> Progress | None:
+    def _at_end_of(self, leg: Leg, way: Way | None, now: Moment) -> Progress | None:
         localizer = now.localizer
         leader = localizer.leader
         assert leader is not None
@@ -188,7 +186,7 @@ class Journey:
             )
             if min(gap, on_the_next) < metres(0.25) or leader.event == leg.end:
                 localizer.cross(leader, leg.crossing.to, *leg.crossing.poses)
-                return self.step(Moment(now.network, localizer, now.navigator, now.pose, 0, 0))
+                return Progress(STILL if way is None else now.navigator.follow(way))
             return None
         # Something may stand where the teacher stopped, or the estimate may wander as the robot waits.
         near_enough = metres(0.2) if self._blocked_for > _BLOCKED_AFTER or self._at_goal_for else _AT_GOAL
@@ -261,6 +259,12 @@ class Journey:
             if plan.leg_from(leader.event) is not None:
                 self._plan, self._closed = plan, attempt
                 return
+
+
+def _least_fit_to_drive(leader: Rival) -> int:
+    if is_trusted(leader):
+        return POOR_FIT
+    return _FIT_TO_TRY if leader.proven < PROOF else POOR_FIT // 2
 
 
 def _doubt_if_elsewhere(localizer: Localizer) -> bool:
