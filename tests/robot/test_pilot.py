@@ -1,5 +1,8 @@
 import math
 import pickle
+import re
+from pathlib import Path
+from typing import get_args
 
 import msgspec
 import numpy as np
@@ -216,3 +219,10 @@ def test_insight_shows_the_posterior_and_the_way():
     assert sum(mass for _, _, mass in insight.posterior) == pytest.approx(1, abs=0.02)
     assert abs(insight.posterior[0][1] - status.event) <= 1
     assert insight.way[-1][0] == pytest.approx(status.remaining, abs=0.3)
+
+
+def test_the_manual_page_runs_and_lists_every_order():
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    exec(example, {})
+    assert all(f"`{kind.__name__.lower()}(" in page for kind in get_args(orders.Order))

@@ -156,6 +156,6 @@ def _help(arguments: list[str], names: list[str]) -> str:
         raise InputError(f"there is no command {asked!r}.{hint} See `tolman --help`.")
     lines = ["Usage: tolman COMMAND [--help]"]
     for title, section in COMMANDS.items():
-        if rows := [f"  {name:<16}{summary}" for name, (_, summary) in section.items() if name in listed]:
+        if rows := [f"  {name:<19}{summary}" for name, (_, summary) in section.items() if name in listed]:
             lines += ["", title, *rows]
     return "\n".join(lines)
