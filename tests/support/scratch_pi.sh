@@ -1,9 +1,8 @@
 #!/bin/sh
 # Boots a scratch root with this machine's own systemd as its first process. See scratch_pi.py.
-# Usage: scratch_pi.sh DISK OPENSSH [TTY:NAME ...], inside fresh mount, process and cgroup namespaces.
+# Usage: scratch_pi.sh DISK OPENSSH, inside fresh mount, process and cgroup namespaces.
 set -eu
 disk=$1 openssh=$2 root=$1/root
-shift 2
 
 mount --bind "$root" "$root"
 mount -t overlay overlay -o "lowerdir=$openssh/usr:/usr,upperdir=$disk/usr,workdir=$disk/work" "$root/usr"
@@ -21,13 +20,17 @@ mount -t cgroup2 cgroup2 "$root/sys/fs/cgroup"
 mount -o remount,ro "$root/sys"
 
 mount -t tmpfs -o mode=755 tmpfs "$root/dev"
-for device in /dev/null:null /dev/zero:zero /dev/random:random /dev/urandom:urandom /dev/tty:tty "$@"; do
-    touch "$root/dev/${device#*:}"
-    mount --bind "${device%:*}" "$root/dev/${device#*:}"
+for device in null zero random urandom tty; do
+    touch "$root/dev/$device"
+    mount --bind "/dev/$device" "$root/dev/$device"
 done
-mkdir "$root/dev/pts"
-mount -t devpts -o newinstance,ptmxmode=666,gid=5 devpts "$root/dev/pts"
+# The simulated boards are ptys. The links to them come and go in $disk/ports.
+mkdir "$root/dev/pts" "$root/dev/ports"
+mount --bind /dev/pts "$root/dev/pts"
+mount --bind "$disk/ports" "$root/dev/ports"
 ln -s pts/ptmx "$root/dev/ptmx"
+ln -s ports/rover-board "$root/dev/tolman-board"
+ln -s ports/rover-camera "$root/dev/serial0"
 
 cd "$root"
 pivot_root . mnt
