@@ -85,7 +85,8 @@ class StallWatch:
         if abs(self._turn) >= UNCHANGED_TURN:
             return bool(np.ptp(view[same]) > 0.5 and np.count_nonzero(same) > len(view) / 2)
         # In a bare corridor the cones' edges hear the side walls, at a range that never changes.
-        lengthwise = np.abs((ring.directions / unit(self._travel)).real) > 0.95
+        off_axis = np.arccos(np.minimum(np.abs((ring.directions / unit(self._travel)).real), 1))
+        lengthwise = off_axis < 0.32
         beside = view[~lengthwise & same].min(initial=FAR) + ring.radius
-        witnesses = lengthwise & (view * math.sin(ring.half_cone) < 0.7 * beside) & (view < 3)
+        witnesses = lengthwise & (view * np.sin(off_axis + ring.half_cone) < 0.7 * beside) & (view < 3)
         return bool((witnesses & same).any() and not (witnesses & different).any())

@@ -45,6 +45,7 @@ class Track:
         self.number = number
         self.label = sighting.label
         self.born = self.seen = sighting.t
+        self.vouched = sighting.t  # when last seen other than by an echo that might be a wall's
         self.hits = 1
         self.misses = 0  # pings in a row that passed through it
         self.alarming = sighting.alarming
@@ -130,6 +131,8 @@ class Track:
         self.hits, self.misses = self.hits + 1, 0
         self.label = self.label or sighting.label
         self.alarming |= sighting.alarming
+        if sighting.alarming or sighting.label:
+            self.vouched = sighting.t
         self._sightings.append(sighting)
         while self._sightings[0].t < sighting.t - EVIDENCE:
             self._sightings.popleft()

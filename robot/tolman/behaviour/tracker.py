@@ -116,7 +116,7 @@ class Tracker:
             gate = GATE if sighting.alarming else GATE / 3
             owner = self._assign(sighting, self.tracks, gate, may_start=sighting.alarming or ahead)
             self.moving_echoes[sensor] = owner is not None and self.is_mover(owner)
-        for track in movers:
+        for track in [track for track in movers if motion.t - track.vouched < OCCLUSION]:
             sensor = ring.facing_one(motion.to_body(track.at(motion.t) - motion.position))
             if ring.fresh[sensor] and ring.ranges[sensor] < SONAR_WATCH and not (odd | unexplained)[sensor]:
                 owner = self._assign(self._sighting(sensor, False), [track], GATE / 4, may_start=False)

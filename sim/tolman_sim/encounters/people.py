@@ -68,6 +68,8 @@ def _with_markers(course: Course, random: Random) -> Course:
 def _repeat(lesson: Lesson, seed: int, count: int, observer: Observer | None) -> Walk:
     random = Random(f"encounter {seed}")
     people = people_along(lesson.course, random, count, clear_of=lesson.course.line.at(0))
+    for index, person in enumerate(people):
+        person.gives_way = (index + seed) % 2 == 0  # half of them, over two seeds
     dodging = [False]
 
     def watch(drive: Drive) -> None:
