@@ -8,7 +8,7 @@ from tolman.behaviour.navigator import Navigator, Way
 from tolman.episodic.belief import Rival
 from tolman.episodic.evidence import GOOD_FIT, POOR_FIT, PROOF, TRUST, is_proven, is_trusted
 from tolman.episodic.expectation import hears_through_walls
-from tolman.episodic.fixed import METRE, TURN, metres, nats
+from tolman.episodic.fixed import METRE, NAT, TURN, metres, nats
 from tolman.episodic.hindsight import Hindsight
 from tolman.episodic.localizer import Localizer
 from tolman.episodic.network import Leg, Network, Plan
@@ -168,8 +168,14 @@ class Journey:
             return Progress(STILL)
         leader = now.localizer.leader
         assert leader is not None
+        if not leader.anchored:
+            # Routes may share this floor without being joined, so one that does lead there gets its turn.
+            leader.proven = 0
+            for rival in now.localizer.belief.rivals:
+                if rival.fit > GOOD_FIT and self._plan.leg_from(rival.event) is not None:
+                    rival.mass = max(rival.mass, leader.mass - NAT)
         route = now.network.atlas.routes[now.network.atlas.route_of[leader.event]]
-        return Progress(STILL, "lost", f"no taught way leads to {self.goal!r} from here, on {route.name!r}")
+        return self._look_round(now, f"no taught way leads to {self.goal!r} from here, on {route.name!r}")
 
     def _at_end_of(self, leg: Leg, way: Way | None, now: Moment) -> Progress | None:
         localizer = now.localizer
