@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tolman.cli.main import load
+from tolman.cli.main import load, plain
 from tolman.cli.options import Flag
 from tolman.cli.progress import with_progress
 from tolman.errors import InputError, JobError
@@ -54,16 +54,19 @@ def _check(recording: "Recording") -> None:
 
     again, then = Replay(recording), recording.about.get("made_with")
     times: list[float] = []
-    if again.afresh:
-        print(f"The pilot starts afresh, with the recorded routes: {again.afresh}")
+    different = None
     for event in with_progress(again, "Replaying"):
-        if not isinstance(event, Replayed):
-            continue
-        times.append(event.tick.reading.t)
-        if event.sent != event.tick.sent:
-            print(f"recorded: {event.tick.sent or 'a crash'}, {event.tick.status.mode}, with {then}")
-            print(f"replayed: {event.sent}, {again.pilot.status.mode}, with {made_with()}")
-            raise JobError(
-                f"tick {len(times) - 1}, {times[-1] - times[0]:.1f} s in, is the first that differs"
-            )
+        if isinstance(event, Replayed):
+            times.append(event.tick.reading.t)
+            if event.sent != event.tick.sent:
+                different = event
+                break
+    if again.afresh:
+        print(plain(f"The pilot started afresh, with the recorded routes and memory: {again.afresh}"))
+    if different:
+        print(
+            plain(f"recorded: {different.tick.sent or 'a crash'}, {different.tick.status.mode}, with {then}")
+        )
+        print(f"replayed: {different.sent}, {again.pilot.status.mode}, with {made_with()}")
+        raise JobError(f"tick {len(times) - 1}, {times[-1] - times[0]:.1f} s in, is the first that differs")
     print(f"All {len(times)} commands are the same, over {times[-1] - times[0]:.1f} s.")

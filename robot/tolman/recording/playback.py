@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import asdict
 
 from tolman import orders
+from tolman.anticipation.memory import Memory
 from tolman.errors import InputError
 from tolman.link.messages import Live, Network, Report, Timing
 from tolman.link.views import live_view, network_view
@@ -27,36 +28,46 @@ class Replayed(NamedTuple):
 class Replay:
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
-        snapshot = recording.snapshot
-        self.afresh: str | None = None  # why the pilot could not start from the recorded state
+        self.afresh: str | None = None  # why the pilot could not go on from the recorded state
         try:
-            self.pilot = Pilot.restore(snapshot)
+            self.pilot = Pilot.restore(recording.snapshot)
         except InputError as error:
-            self.afresh, self.pilot = str(error), Pilot(snapshot.robot, snapshot.routes)
+            self._start_afresh(str(error))
 
     def __iter__(self) -> Iterator[Replayed | orders.Order]:
         for entry in self._recording.entries():
-            if isinstance(entry, Tick):
-                yield Replayed(
-                    entry, self.pilot.step(entry.reading, drive=entry.drive, override=entry.override)
-                )
-            else:
-                with contextlib.suppress(InputError):  # it was refused then too
-                    self.pilot.apply(entry)
-                yield entry
-            self.pilot.take_changes()
+            try:
+                event = self._feed(entry)
+            except Exception as error:  # another release's state may load, and fail only once it is used
+                if self.afresh or (isinstance(entry, Tick) and entry.sent is None):  # it crashed then too
+                    raise
+                self._start_afresh(f"the recorded state does not fit this release: {error!r}")
+                event = self._feed(entry)
+            yield event
+
+    def _feed(self, entry: Tick | orders.Order) -> Replayed | orders.Order:
+        self.pilot.take_changes()
+        if isinstance(entry, Tick):
+            return Replayed(entry, self.pilot.step(entry.reading, drive=entry.drive, override=entry.override))
+        with contextlib.suppress(InputError):  # it was refused then too
+            self.pilot.apply(entry)
+        return entry
+
+    def _start_afresh(self, why: str) -> None:
+        snapshot = self._recording.snapshot
+        self.afresh = why
+        self.pilot = Pilot(snapshot.robot, snapshot.routes, Memory.from_bytes(snapshot.memory))
 
 
 def views(path: Path) -> Iterator[Network | Report | Live | orders.Learn]:
     """What a watcher would have been sent, and the host's answers, in order."""
-    replay = Replay(Recording(path))
-    pilot, routes = replay.pilot, None
+    replay, routes = Replay(Recording(path)), None
     blobs: tuple[Blob, ...] = ()
     for event in replay:
         if isinstance(event, orders.Learn):
             yield event
         elif isinstance(event, Replayed):
-            reading = event.tick.reading
+            pilot, reading = replay.pilot, event.tick.reading
             if routes != (routes := tuple(pilot.routes.values())):
                 yield network_view(pilot.robot, routes, {}, (), boot=BOOT, t=reading.t)
             blobs = blobs if reading.blobs is None else tuple(reading.blobs)

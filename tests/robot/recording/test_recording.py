@@ -19,6 +19,7 @@ from tolman.recording.format import Tick, as_recorded
 from tolman.recording.playback import views
 from tolman.recording.reader import Recording
 from tolman.recording.tape import Tape
+from tolman.snapshot import freeze
 from tolman.status import Status
 
 
@@ -70,6 +71,16 @@ async def test_the_first_tick_that_differs_is_shown(tmp_path, capsys):
     said = capsys.readouterr()
     assert "tick 12, 1.2 s in, is the first that differs" in said.err
     assert f"recorded: {AHEAD}" in said.out
+
+
+@pytest.mark.parametrize("state", [b"does not load", freeze({"_senses": None}, {})])
+async def test_another_releases_state_gives_way_to_a_fresh_pilot(state, tmp_path, monkeypatch, capsys):
+    snapshot = Pilot(ROBOT, [taught_route()], Memory()).snapshot()
+    monkeypatch.setattr(Pilot, "snapshot", lambda _: msgspec.structs.replace(snapshot, state=state))
+    path = record(tmp_path, ticks=5, tamper=0)
+    assert await tolman("replay", path) == 1
+    assert "started afresh" in capsys.readouterr().out
+    assert [view.memories for view in views(path) if isinstance(view, Report)] == [0] * 5
 
 
 async def test_it_exports_a_log_and_a_picture(tmp_path):
