@@ -1,5 +1,6 @@
 """Scores the localizer on the logs of real robots, online and with the start unknown."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -27,7 +28,12 @@ def score(name: str, start: int = 0) -> dict[str, float | None]:
     """Percentages, over the repeat's rows from `start`."""
     robot, teach, repeat = recorded(name)
     repeat = DriveLog(*(None if column is None else column[start:] for column in repeat))
-    answers = np.array([-1 if row is None else row for row, _ in localize_log(robot, teach, repeat)])
+    return score_answers(name, [row for row, _ in localize_log(robot, teach, repeat)], start)
+
+
+def score_answers(name: str, teach_rows: Sequence[int | None], start: int = 0) -> dict[str, float | None]:
+    _, teach, _ = recorded(name)
+    answers = np.array([-1 if row is None else row for row in teach_rows])
     low, high = _spans(name, "truth.csv")[:, start:]
     on_route, answered = low >= 0, answers >= 0
     right = answered & (low <= answers) & (answers <= high)

@@ -1,6 +1,5 @@
 import csv
 import json
-import math
 import subprocess
 import sys
 from importlib.metadata import version
@@ -8,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from bench.routes.real_logs import LOGS, NO_LOGS, score_answers
 from tests.support.runtime import ROBOT_TOML, running, store_route, tolman, write_log, write_robot
 from tests.support.waiting import until
 from tolman import Memory
 from tolman.cli.main import COMMANDS, INSTALL_HOST
 
-UCI = Path(__file__).parents[4] / "shared/data/routes/uci_lap"
+UCI = LOGS / "uci_lap"
 OURS = [name for section in COMMANDS.values() for name, (home, _) in section.items() if "tolman.cli" in home]
 
 
@@ -93,7 +93,7 @@ async def test_edits_reach_a_runtime_that_is_using_the_folder(listed, capsys, mo
     assert list(await listed()) == names
 
 
-@pytest.mark.skipif(not UCI.exists(), reason="the UCI log is not beside the checkout")
+@pytest.mark.skipif(bool(NO_LOGS), reason=str(NO_LOGS))
 async def test_a_real_sonar_log_is_localized(capsys):
     ring = ", ".join((UCI / "ring.txt").read_text().replace(",", " ").split())
     toml = ROBOT_TOML.replace("0, 45, 90, 135, 180, -135, -90, -45", ring).replace("4.0", "5.0")
@@ -103,13 +103,9 @@ async def test_a_real_sonar_log_is_localized(capsys):
         == 0
     )
     answers = list(csv.DictReader(capsys.readouterr().out.splitlines()))
-    truth = list(csv.DictReader((UCI / "truth.csv").read_text().splitlines()))
-    right = [
-        int(span["teach_row_lo"]) <= float(answer["teach_row"] or math.nan) <= int(span["teach_row_hi"])
-        for answer, span in zip(answers, truth, strict=True)
-    ]
-    assert [answer["row"] for answer in answers] == [span["row"] for span in truth]
-    assert sum(right) / len(right) > 0.9  # without the credit for the lap's wrapping round
+    assert [int(answer["row"]) for answer in answers] == list(range(len(answers)))
+    teach_rows = [int(answer["teach_row"]) if answer["teach_row"] else None for answer in answers]
+    assert score_answers("uci_lap", teach_rows)["right"] >= 98
 
 
 @pytest.mark.parametrize(
