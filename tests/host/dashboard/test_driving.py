@@ -8,6 +8,7 @@ from playwright.async_api import expect
 from yarl import URL
 
 from tests.support.waiting import until
+from tolman.behaviour.guard import CREEP
 from tolman.signals import STILL
 
 # A headless browser has no hidden tabs and no gamepads, so these two stand in for them.
@@ -145,3 +146,19 @@ async def test_a_phone_drives_by_touch_and_always_shows_the_stop(link, visit, ro
     await comes_to_rest(base)
     await page.locator("#estop").tap()
     await rover.reaches("estopped")
+
+
+async def test_with_a_dead_sonar_it_creeps_only_while_the_override_is_held(link, rover, visit):
+    page = await ready(await visit(link))
+    rover.base.body.ring.dead.add(0)
+    await expect(page.locator("#override")).to_be_visible()
+    await page.keyboard.down("ArrowUp")
+    await until(lambda: rover.robot.report.driver)
+    assert set(await rover.base.ticks(5)) == {STILL}
+
+    await page.locator("#override").hover()
+    await page.mouse.down()
+    await until(lambda: rover.base.body.distance > 0.05)
+    assert max(twist.vx for _, twist in rover.base.sent) <= CREEP
+    await page.mouse.up()
+    await comes_to_rest(rover.base)

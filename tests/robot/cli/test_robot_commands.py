@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.runtime import DESK, running, store_route, tolman
 from tests.support.waiting import until
+from tolman.behaviour.guard import CREEP
 from tolman.cli.drive import keys_in
 from tolman_host.processes import child_process, send_signal
 
@@ -59,6 +60,18 @@ async def test_a_route_is_taught_with_the_keys_and_then_driven_as_an_errand(mosq
         assert run.base.body.x == pytest.approx(DESK.x, abs=0.25)
         assert await tolman("status", "--json") == 0
         assert json.loads(capsys.readouterr().out).items() >= {"robot": "rover", "mode": "arrived"}.items()
+
+
+async def test_the_override_creeps_past_a_dead_sonar(mosquitto, tmp_path):
+    async with running(mosquitto, tmp_path) as run:
+        run.base.body.ring.dead.add(0)
+        async with in_a_terminal("drive", "--override") as (_, keyboard, shown), asyncio.timeout(90):
+            await until(lambda: b"idle" in shown, 60)
+            while run.base.body.distance < 0.05:
+                os.write(keyboard, b"w")
+                await asyncio.sleep(0.04)
+            await until(lambda: not run.base.moving)
+    assert max(twist.vx for _, twist in run.base.sent) == pytest.approx(CREEP)
 
 
 async def test_space_is_the_emergency_stop_and_the_monitor_shows_it(mosquitto, tmp_path):

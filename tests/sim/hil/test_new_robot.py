@@ -1,30 +1,35 @@
 """The real firmware under MicroPython, with the real runtime and Mosquitto above it."""
 
 import asyncio
+import math
 import os
 import signal
+import tomllib
+from asyncio.subprocess import PIPE
 from pathlib import Path
 
 import pytest
 
 from tests.support.boards import on_the_stand, quick_firmware, skipping_time
 from tests.support.fast_forward import fast_forward
-from tests.support.new_robot import MAZE, PARTS, ROUTE, NewRobot, Piloted
+from tests.support.new_robot import MAZE, PARTS, ROUTE, TOLMAN, NewRobot, Piloted
+from tests.support.programs import need
 from tests.support.waiting import until
 from tolman import Pilot, Twist
 from tolman.errors import InputError
 from tolman.setup.calibrating import calibrate_motion
 from tolman.setup.doctor import BOARD_PARTS, examine
 from tolman.setup.report import Report
-from tolman_host.processes import background, send_signal
+from tolman_host.brokers import free_port
+from tolman_host.processes import background, child_process, send_signal
 from tolman_sim.twins.serving import LONGEST_STEP
 
 AHEAD = Twist(0.1)
 
 
-async def keep_driving(robot, **options):
+async def keep_driving(robot, twist=AHEAD, **options):
     while True:
-        robot.drive(AHEAD, **options)
+        robot.drive(twist, **options)
         await asyncio.sleep(0.05)
 
 
@@ -49,6 +54,21 @@ async def test_a_miswired_robot_goes_from_init_to_repeating_a_maze_route_past_a_
         assert miss < 0.25
         assert report.memory_plans > 0
         assert stand.body.contacts == []
+
+
+async def test_tolman_sim_serves_the_firmware_over_tcp_to_a_runtime_that_drives_it(tmp_path, mosquitto):
+    new = NewRobot(tmp_path, mosquitto, seed=0)
+    command = [*TOLMAN, "sim", "t-maze", "--robot", new.path, "--hil", "--broker", mosquitto.url]
+    command += [f"--{part}-at=tcp://127.0.0.1:{free_port()}" for part in ("board", "camera")]
+    environment = os.environ | {"MICROPYTHON": need("micropython")}
+    async with child_process(*command, cwd=tmp_path, env=environment, stdout=PIPE) as served:
+        tables = tomllib.loads(b"".join([await served.stdout.readline() for _ in range(5)]).decode())
+        for part in ("board", "camera"):
+            new.edit(str(tmp_path / f"rover-{part}"), tables[part]["port"])
+        async with new.running() as (_, robot):
+            await until(lambda: robot.live and not robot.report.faults, 60)
+            async with background(keep_driving(robot, Twist(0.2))):
+                await until(lambda: math.hypot(*robot.live.insight.pose[:2]) > 0.1, 60)
 
 
 @pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])
