@@ -13,12 +13,14 @@ import pytest
 BUILD = Path(__file__).parents[2] / "build"
 FOLDERS = [str(BUILD / "micropython" / "bin"), *os.get_exec_path(), "/usr/sbin"]
 OPENSSH = BUILD / "openssh"
+SSHD = OPENSSH / "usr/sbin/sshd"
 
 APT_PACKAGES = {
     "chromium": "chromium",
     "dbus-daemon": "dbus",
     "dh_numpy3": "python3-numpy",
     "faketime": "faketime",
+    "ip": "iproute2",
     "micropython": "micropython",
     "mosquitto": "mosquitto",
     "mosquitto_pub": "mosquitto-clients",
@@ -51,7 +53,7 @@ def install_missing() -> None:
         if not _find(program) and shutil.which("micromamba"):
             subprocess.run(_conda_command(program))
     missing = [program for program in APT_PACKAGES if not _find(program)]
-    if missing and (root := _as_root()) is not None:
+    if (missing or not SSHD.exists()) and (root := _as_root()) is not None:
         apt = [*root, "env", "DEBIAN_FRONTEND=noninteractive"]
         subprocess.run([*apt, "apt-get", "update", "-qq"])
         for program in missing:  # one at a time, so that a package which this release lacks stops no other
@@ -59,7 +61,7 @@ def install_missing() -> None:
     for program in missing:
         if not _find(program):
             print(f"Could not install {program}, so the tests that need it will not run.")
-    if not OPENSSH.exists() and shutil.which("apt-get"):
+    if not SSHD.exists() and shutil.which("apt-get"):
         _unpack_sshd()
 
 

@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.support.programs import OPENSSH, cannot_run, need
+from tests.support.programs import OPENSSH, SSHD, cannot_run, need
 
 BOOT_SCRIPT = Path(__file__).with_suffix(".sh")
 CMDLINE = "console=serial0,115200 console=tty1 root=PARTUUID=0badcafe-02 rootfstype=ext4 rootwait\n"
@@ -47,7 +47,7 @@ Host rover
 def need_scratch_pi():
     for program in ("ssh", "sudo", "systemd-analyze", "dbus-daemon", "dh_numpy3"):
         need(program)
-    if not (OPENSSH / "usr/sbin/sshd").exists():
+    if not SSHD.exists():
         cannot_run("sshd is not unpacked: python -m tests.support.programs")
     if os.geteuid() != 0:
         cannot_run("only root can boot the scratch Pi's container")
