@@ -59,6 +59,9 @@ class Calibration(Struct, frozen=True):
             return None
         return "[wheels] in robot.toml has changed since the robot was calibrated; run `tolman calibrate`"
 
+    def still_valid_for(self, robot: Robot) -> "Calibration":
+        return replace(self, motion=None) if self.outdated_by(robot) else self
+
     def applied_to(self, robot: Robot) -> Robot:
         """The robot as measured. Its limits only ever become more careful than `robot.toml`'s."""
         labels = {colour.label for colour in self.colours}

@@ -17,9 +17,7 @@ T = TypeVar("T")
 
 def open_devices(robot: Robot, data: Path) -> tuple[Base, BlobCamera | None]:
     """Corrected by the calibration in the data folder. Nothing connects until its `run` is awaited."""
-    calibration = load_calibration(data)
-    if complaint := calibration.outdated_by(robot):
-        raise InputError(complaint)
+    calibration = load_calibration(data).still_valid_for(robot)
     camera = open_camera(robot, calibration)
     slowest = calibration.applied_to(robot).body.min_speed
     if (motion := calibration.motion) is None:
@@ -30,7 +28,7 @@ def open_devices(robot: Robot, data: Path) -> tuple[Base, BlobCamera | None]:
 
 def as_measured(robot: Robot, data: Path) -> Robot:
     """The description to give the Pilot, so that it knows the limits that calibration found."""
-    return load_calibration(data).applied_to(robot)
+    return load_calibration(data).still_valid_for(robot).applied_to(robot)
 
 
 def open_base(robot: Robot, slowest: float = 0.0) -> Base:

@@ -39,7 +39,9 @@ class ControlLoop:
         link: Connection,
         boot: str,
         watched: Sequence[Device],
+        grounded: str | None,
     ) -> None:
+        """`grounded` is a reason to hold the emergency stop latched for this whole run."""
         self.name, self.boot = mind.pilot.robot.name, boot
         self._mind, self._base, self._camera, self._watched = mind, base, camera, watched
         self._settings = mind.pilot.robot.runtime
@@ -48,6 +50,7 @@ class ControlLoop:
         self._asker = Asker(mind, link, boot)
         self._onlooker = Onlooker(self.name, link, boot)
         self._telemetry = Telemetry(mind.pilot, link, boot)
+        self._grounded = grounded
         self._stop_switch = False
         self._errand: str | None = None
         self._homeward = False
@@ -77,6 +80,8 @@ class ControlLoop:
         """Applies an admitted order between two ticks, and returns what it gave to be stored."""
         if isinstance(order, orders.Release) and self._stop_switch:
             raise InputError("the stop switch is still pressed")
+        if isinstance(order, orders.Release) and self._grounded:
+            raise InputError(self._grounded)
         if isinstance(order, orders.Estop):
             self._base.drive(STILL)
         if isinstance(order, STOPS) or self.status.mode == "estopped":
@@ -153,6 +158,8 @@ class ControlLoop:
         status, timeout = self.status, self._settings.link_timeout
         if self._stop_switch and status.mode != "estopped":
             self.obey(orders.Estop("the stop switch was pressed"), "")
+        elif self._grounded and status.mode != "estopped":
+            self.obey(orders.Estop(f"{self._grounded}, then `tolman release`"), "")
         elif status.endless and status.mode in UNDER_WAY and now - self._telemetry.linked_at > timeout:
             self.obey(orders.Pause(f"no link for {timeout:g} s, so nobody could have ended the patrol"), "")
 

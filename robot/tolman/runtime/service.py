@@ -9,6 +9,7 @@ from pathlib import Path
 from tolman import orders
 from tolman.config.robot import Robot
 from tolman.drivers import as_measured, open_devices
+from tolman.drivers.calibration import load_calibration
 from tolman.drivers.protocols import Base, BlobCamera, Device
 from tolman.errors import InputError
 from tolman.link.connection import Connection
@@ -44,7 +45,9 @@ async def serve(robot: Robot, data: Path, devices: tuple[Base, BlobCamera | None
 
         boot = secrets.token_hex(4)
         parts: list[Device] = [base, *([camera] if camera else []), keeper, recorder]
-        loop = ControlLoop(mind, base, camera, link, boot, parts)
+        # It runs all the same: a deploy keeps only a release that does, and calibrating needs that release.
+        grounded = load_calibration(data).outdated_by(robot)
+        loop = ControlLoop(mind, base, camera, link, boot, parts, grounded)
         surveyor = Surveyor(mind, keeper, link, boot)
         desk = Desk(loop, keeper, surveyor, link)
         log.info("%s is ready, with %d routes", robot.name, len(pilot.routes))

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from tests.support.boards import RED, reference_robot
 from tolman.config.hardware import Board, Camera
 from tolman.drivers import as_measured, open_devices
+from tolman.drivers.board import SerialBase
 from tolman.drivers.calibration import FILE_NAME, Motor, load_calibration
 from tolman.errors import InputError
 from tolman.signals import Twist
@@ -69,8 +70,11 @@ def test_the_first_format_of_calibration_loads_and_only_tightens_the_limits(tmp_
 
 def test_a_calibration_of_other_wheels_is_never_applied(tmp_path):
     (tmp_path / FILE_NAME).write_text(FORMAT_1)
-    with pytest.raises(InputError, match="run `tolman calibrate`"):
-        open_devices(reference_robot(encoders=(14, 15)), tmp_path)
+    robot = reference_robot(encoders=(14, 15))
+    base, _ = open_devices(robot, tmp_path)
+    measured = as_measured(robot, tmp_path)
+    assert (type(base), measured.body, measured.wheels) == (SerialBase, robot.body, robot.wheels)
+    assert [colour.label for colour in measured.camera.colours] == ["vest"]
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,15 @@ import threading
 
 import aiomqtt
 import pytest
+from msgspec.structs import replace
 
 from tests.support.runtime import running, store_route
 from tests.support.waiting import until
 from tolman import orders
 from tolman.client import Fleet
-from tolman.config.hardware import Battery
+from tolman.config.hardware import Battery, Wheels
 from tolman.config.robot import Driving
+from tolman.drivers.calibration import Calibration, Motion, Motor, save_calibration
 from tolman.errors import InputError, JobError
 from tolman.link.messages import Restore
 from tolman.link.pairing import Address
@@ -142,6 +144,22 @@ async def test_the_stop_switch_latches_and_cannot_be_released_while_pressed(mosq
         run.base.stop_switch = False
         await run.base.ticks(3)
         assert run.robot.report.mode == "estopped"
+        await run.robot.release()
+        await run.reaches("idle")
+
+
+async def test_with_other_wheels_it_runs_but_stays_latched_until_it_is_calibrated(mosquitto, tmp_path):
+    calibration = Calibration(motion=Motion(Motor(), Motor(), 0.3, 0.0, 0.5, 1.0))
+    save_calibration(tmp_path, calibration)
+    wheels = Wheels(top_speed=0.9)
+    async with running(mosquitto, tmp_path, wheels=wheels) as run, background(run.hold()):
+        assert "run `tolman calibrate`" in (await run.reaches("estopped")).reason
+        with pytest.raises(InputError, match="tolman calibrate"):
+            await run.robot.release()
+        await run.base.ticks(3)
+        assert not run.base.ever_moved
+    save_calibration(tmp_path, replace(calibration, wheels=wheels))
+    async with running(mosquitto, tmp_path, wheels=wheels) as run:
         await run.robot.release()
         await run.reaches("idle")
 
