@@ -64,10 +64,6 @@ def revoke(name: str) -> None:
     sync_folder(path.parent)
 
 
-def is_paired(name: str) -> bool:
-    return pairing_file(name).exists()
-
-
 def members() -> list[Member]:
     """A damaged file shuts out its own member and no other."""
     found = []

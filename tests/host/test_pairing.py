@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from tests.support.programs import need
+from tests.support.programs import cannot_run, need
 from tests.support.waiting import until
 from tolman.cli.main import main
 from tolman.config.broker import Broker
@@ -158,9 +158,10 @@ async def test_a_killed_mosquitto_is_started_again(lab):
 
 def test_a_pairing_survives_restarts_at_new_addresses(tmp_path):
     need("mosquitto")
+    need("ip")
     unshare = ["unshare", "--map-root-user", "--mount", "--net", "--uts"]
     if not shutil.which("unshare") or subprocess.run([*unshare, "true"], capture_output=True).returncode:
-        pytest.skip("this machine does not allow namespaces")
+        cannot_run("this machine does not allow namespaces")
     command = [*unshare, sys.executable, "-m", "tests.host.moving_host", tmp_path]
     environment = os.environ | {"PATH": f"{os.environ['PATH']}:/usr/sbin"}
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
