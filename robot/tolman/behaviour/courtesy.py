@@ -15,7 +15,6 @@ from tolman.config.robot import Body
 from tolman.signals import Mover
 
 WALKING = 1.2  # m/s, assumed of whatever has not been watched for long enough to know better
-TURNING_BACK = 0.8  # m/s at most
 STANDING = 0.25  # m/s, assumed of what seems to stand still but was not there when the route was taught
 BESIDE = 0.07  # m/s, with somebody at the rim
 MARGIN = 0.08  # metres
@@ -39,9 +38,9 @@ class Courtesy:
                 approach += track.speed_sigma(towards)
                 if track.hits > 1 and dot(towards, direction) > -0.6:  # they may yet step in front
                     allowed = min(allowed, BESIDE + 0.35 * max(self._gap(offset), 0.0))
-            # A mover may turn back, whichever way it is going now.
+            # A mover may turn back at full pace, whichever way it is going now.
             walking = track.seen - track.moved < SETTLED_AFTER
-            least = min(max(track.top_speed, STANDING), TURNING_BACK) if walking else STANDING
+            least = max(track.top_speed, STANDING) if walking else STANDING
             approach = min(max(approach, least), WALKING)
             sigma = track.sigma(track.seen) / (2 if walking else 1)
             speed = self._speed(direction, offset, sigma, track.seen, approach, settled)
