@@ -45,6 +45,7 @@ class Pilot:
         self._lesson: Lesson | None = None
         self._task: Task | None = None
         self._estop: str | None = None
+        self._hint: str | None = None  # given since the last reading
         self._notice = ""  # why it is not getting on, when it has no task
         self._changes: list[changes.Change] = []
         self._memory_revision = self.memory.revision
@@ -99,7 +100,7 @@ class Pilot:
     def locate(self, place: str) -> None:
         """A hint: the robot is at this place, facing any way."""
         events = self._library.place(place)
-        leader = self._localizer.leader
+        leader, self._hint = self._localizer.leader, place
         self._localizer.hint(
             events[0] if leader is None else min(events, key=lambda e: abs(e - leader.event))
         )
@@ -247,8 +248,13 @@ class Pilot:
         if not steered:
             self._localizer.preferred = None
         self._localizer.update(percept)
+        if percept.after_gap and self._hint in self._library.network.places:
+            self.locate(self._hint)  # it was given after the carry, which shows only now
+        self._hint = None
         if percept.after_gap or self._localizer.carries != carries:
             self._navigator.reset()
+            if self._lesson is not None:
+                self._lesson.retract_notes()
         if self._localizer.updated:
             whereabouts.follow_joins(self._localizer, self._library.network, steered)
 

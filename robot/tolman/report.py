@@ -34,6 +34,7 @@ def status_of(localizer: Localizer, network: Network, navigator: Navigator, task
         later_goals=itinerary.later_goals if itinerary else (),
         endless=itinerary is not None and itinerary.errand.laps is None,
         remaining=task.journey.remaining if task and task.journey else None,
+        dodging=navigator.dodging,
         dodge=navigator.dodge,
         memory_plans=navigator.anticipator.memory_plans,
         host_plans=navigator.anticipator.host_plans,

@@ -24,6 +24,7 @@ class Status(Struct, frozen=True):
     later_goals: tuple[str, ...] = ()
     endless: bool = False  # on a patrol with no last lap
     remaining: float | None = None  # metres to the goal
+    dodging: bool = False  # off its line or pulled over, for a mover
     dodge: Literal["memory", "host"] | None = None  # who chose the path being driven round movers
     memory_plans: int = 0
     host_plans: int = 0

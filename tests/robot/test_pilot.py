@@ -177,9 +177,10 @@ def test_a_place_can_be_named_on_a_route_taught_earlier():
     drive.wait(1)
     drive.pilot.mark("shelf")
     shelf = drive.body.pose[:2]
-    for place, point in (("door", DOOR), ("shelf", shelf)):
-        drive.pilot.go(place)
-        assert_arrives(drive, point)
+    drive.pilot.go("door")
+    assert_arrives(drive, DOOR)
+    drive.pilot.go("shelf")
+    assert_arrives(drive, shelf, within=0.3)  # the name goes to the nearest event
 
 
 def test_a_route_from_another_ring_is_refused():

@@ -59,7 +59,7 @@ def run_until(drive, mode, seconds):
     raise AssertionError(f"not {mode} after {seconds} s: {drive.pilot.status}")
 
 
-def assert_arrives(drive, point, seconds=90):
+def assert_arrives(drive, point, seconds=90, within=0.2):
     run_until(drive, "arrived", seconds)
-    assert math.dist(drive.body.pose[:2], point) < 0.2
+    assert math.dist(drive.body.pose[:2], point) < within
     assert not drive.body.contacts

@@ -15,8 +15,8 @@ def scaled(twist: Twist, factor: float) -> Twist:
 class Wheels:
     def __init__(self, robot: Robot) -> None:
         self._body = body = robot.body
-        self._half_track = (robot.wheels.track or 2 * body.radius) / 2
-        self._slowest = min(body.min_speed * HEADROOM, body.max_speed)
+        self._half_track = robot.half_track
+        self._slowest = min(body.min_speed * HEADROOM, body.max_speed, body.max_turn * robot.half_track)
         self._rolling = 0.0  # the most speed that the body can have left
         self._owed = 0.5  # the share of a pulse that has been asked for and not yet given
 
@@ -39,8 +39,8 @@ class Wheels:
         if not self._slowest or twist == STILL:
             return twist
         if self._body.drive == "holonomic":
-            speed = math.hypot(twist.vx, twist.vy) or abs(twist.wz) * self._half_track
-            return self._pulsed(twist, speed)
+            speed = max(math.hypot(twist.vx, twist.vy), abs(twist.wz) * self._half_track)
+            return self.within_limits(self._pulsed(twist, speed))
         speed, swing = abs(twist.vx), abs(twist.wz) * self._half_track
         inner = abs(speed - swing)
         if inner >= self._slowest or inner >= 0.4 * (speed + swing):

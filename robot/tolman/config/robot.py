@@ -55,3 +55,7 @@ class Robot(Table, frozen=True):
     battery: Battery | None = None
     broker: Broker = Broker()
     runtime: RuntimeSettings = RuntimeSettings()
+
+    @property
+    def half_track(self) -> float:
+        return (self.wheels.track or 2 * self.body.radius) / 2

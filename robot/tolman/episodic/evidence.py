@@ -19,7 +19,7 @@ HOPELESS = nats(16)  # behind the best rival
 # Neighbouring echoes share their errors, so a stride counts as a few independent ones, not as dozens.
 STRIDE = metres(0.2)
 ECHOES_FOR_POSE = 3
-ECHOES_WITHOUT_MOTION = 9  # where a log has no motion in it, the echoes must do its work too
+ECHOES_WITHOUT_MOTION = 7  # where a log has no motion in it, the echoes must do its work too
 ECHOES_FOR_PLACE = 2
 ECHOES_AT_BIRTH = 4
 
@@ -66,7 +66,7 @@ def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], known:
     for rival, fit, share in zip(rivals, fits, known, strict=True):
         # A guess was picked for fitting, so it must beat luck. A trusted place need not: rooms change.
         allowance = (
-            scaled(nats(BY_LUCK), share) if rival.proven >= TRUST else -_UNCONFIRMED * (rival.proven < PROOF)
+            scaled(nats(BY_LUCK), share) if is_trusted(rival) else -_UNCONFIRMED * (rival.proven < METRE)
         )
         gained.append(levelled(fit) + allowance)
     best = max(gained)
@@ -94,8 +94,8 @@ def trail_behind(rival: Rival, leader: Rival, leaders_fit: int, strides: int) ->
     rival.mass, rival.fit = leader.mass - max(rival.lag, _SHORTEST_LAG), 0
 
 
-def bear_out(rival: Rival, fit: int, distance: int, millis: int) -> None:
-    """Updates a rival's recent fit, and the proof that it has gathered."""
+def bear_out(rival: Rival, fit: int, distance: int, millis: int, as_taught: bool) -> None:
+    """Updates a rival's recent fit and its proof. Only `as_taught` are the tables good enough to refute."""
     rival.fit += scaled(fit - rival.fit, min(millis * ONE // _FIT_MILLIS, ONE // 2))
     first, last = rival.covered or (rival.event, rival.event)
     rival.covered = min(first, rival.event), max(last, rival.event)
@@ -107,17 +107,14 @@ def bear_out(rival: Rival, fit: int, distance: int, millis: int) -> None:
     new_ground = distance // 3 if first < rival.event < last else distance
     if rival.fit > GOOD_FIT:
         rival.proven += new_ground * (min(rival.fit, _AMPLE_FIT) - GOOD_FIT) // (_AMPLE_FIT - GOOD_FIT)
-    elif rival.fit < _CONTRADICTED and rival.proven < PROOF * 3 // 2:
+    elif as_taught and rival.fit < _CONTRADICTED and rival.proven < PROOF * 3 // 2:
         rival.proven = rival.proven * 3 // 4
 
 
-def suspect_carry(rival: Rival) -> None:
+def suspect_carry(rival: Rival, likely: bool) -> None:
     """The old place stays a rival, for the misfit may be only people or furniture, but has no head start."""
     rival.mass, rival.fit, rival.anchored = min(rival.mass, 2 * NAT), min(rival.fit, 0), False
-    if rival.proven >= TRUST:
-        rival.probation = PROBATION
-    else:
-        rival.proven = 0
+    rival.proven, rival.probation = (0, 0) if likely or rival.proven < TRUST else (rival.proven, PROBATION)
 
 
 def welcome(rival: Rival, fit: int, leader: Rival | None, leaders_fit: int) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 from tolman.arrays import Floats, Ints
 from tolman.episodic.fixed import METRE
 from tolman.episodic.localizer import Localizer
-from tolman.episodic.particles import expected_codes
+from tolman.episodic.particles import expected_codes, particle_at
 from tolman.episodic.ranges import AT_AN_EDGE, INFERRED, NO_ECHO, RANGES, UNKNOWN, encode
 
 _WELL_BEYOND = 14  # codes, about a third
@@ -32,6 +32,6 @@ def hears_through_walls(localizer: Localizer) -> bool:
 
 def _entries(localizer: Localizer, bearings: Ints) -> tuple[Ints, Ints]:
     assert localizer.leader is not None
-    particle = np.array([*localizer.spot(), 0, 0, localizer.leader.event, 0])[:, None]
+    particle = particle_at(localizer.leader.event, localizer.spot())
     entries, nearer = expected_codes(particle, localizer.atlas, bearings)
     return entries[:, 0], nearer[:, 0]

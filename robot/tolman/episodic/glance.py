@@ -8,8 +8,9 @@ import numpy as np
 from tolman.arrays import Ints
 from tolman.episodic.drive import NOT_HEARD, Ring, from_millimetres
 from tolman.episodic.fixed import BINS, ORIGIN, SHIFT, Spot, bin_of, cos_sin, degrees, metres
-from tolman.episodic.ranges import UNKNOWN, encode
+from tolman.episodic.ranges import encode
 from tolman.episodic.senses import Percept
+from tolman.episodic.steps import Steps
 from tolman.episodic.track import poses_at
 
 _MOST_ECHOES = 24
@@ -17,8 +18,6 @@ _STALE_DISTANCE = metres(0.2)
 _STALE_TURN = degrees(100)
 _STALE_MILLIS = 4000
 _TRAIL_STRIDES = 80
-_STEADY = 9  # codes between one echo and the next
-_JUMP_MILLIS = 450
 
 
 class Heard(NamedTuple):
@@ -37,8 +36,8 @@ class Glance:
         self.trail: deque[tuple[Spot, Heard]] = deque(maxlen=_TRAIL_STRIDES)  # the way here
         self._ranges = np.full(len(ring.bearings), NOT_HEARD)
         self._heard_at = np.zeros(len(ring.bearings), np.int64)
-        self._codes = np.full((4, len(ring.bearings)), UNKNOWN)  # each sonar's last four
-        self._stepped_at = np.full(len(ring.bearings), -_STALE_MILLIS)
+        self.steps = Steps(self._bearings)
+        self._taken_at = 0
         # For each bearing of the local frame: when, x, y, heading, bearing, range.
         self._around = np.full((6, BINS), -_STALE_MILLIS, np.int64)
 
@@ -60,7 +59,8 @@ class Glance:
         bearings = heading + self._bearings[sonars]
         echoes = np.array([moments, x, y, heading, bearings, from_millimetres(self._ranges[sonars])])
         self._ranges[:] = NOT_HEARD
-        self._watch_for_steps(sonars, encode(echoes[5]))
+        self.steps.add(sonars, encode(echoes[5]), heading, self._clock - self._taken_at)
+        self._taken_at = self._clock
         self._around[:, bin_of(bearings)] = echoes
         if not self.trail or self.trail[-1][0].distance(self.spot) >= _STALE_DISTANCE:
             self.trail.append((self.spot, self.all_round(self.spot)))
@@ -78,21 +78,10 @@ class Glance:
             near = near[np.arange(_MOST_ECHOES) * len(near) // _MOST_ECHOES]
         return _from(origin, self._around[:, near])
 
-    def jumped(self) -> bool:
-        """Many sonars have just gone from one steady range to another, as when the robot is carried."""
-        stepped = int(np.count_nonzero(self._clock - self._stepped_at < _JUMP_MILLIS))
-        return stepped >= max(4, len(self._stepped_at) * 3 // 8)
-
     def forget(self) -> None:
         self._around[0] = self._clock - _STALE_MILLIS
-        self._stepped_at[:] = self._clock - _STALE_MILLIS
+        self.steps = Steps(self._bearings)
         self.trail.clear()
-
-    def _watch_for_steps(self, sonars: Ints, codes: Ints) -> None:
-        history = np.vstack([self._codes[1:, sonars], codes])
-        self._codes[:, sonars] = history
-        before, across, after = np.abs(history[1:] - history[:-1]) > _STEADY
-        self._stepped_at[sonars[across & ~before & ~after & (history[0] != UNKNOWN)]] = self._clock
 
 
 def _from(spot: Spot, echoes: Ints) -> Heard:

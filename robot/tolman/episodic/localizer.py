@@ -10,7 +10,7 @@ from tolman.episodic import evidence
 from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Belief, Rival
-from tolman.episodic.doubt import Doubt
+from tolman.episodic.doubt import Doubt, slid_along
 from tolman.episodic.drive import Ring, Sighting
 from tolman.episodic.evidence import GOOD_FIT, MOST_CREDIT, POOR_FIT, PROOF, STRIDE, TRUST
 from tolman.episodic.fixed import (
@@ -72,7 +72,7 @@ class Localizer:
 
     def update(self, percept: Percept) -> None:
         if percept.after_gap:
-            self.suspect_carry()
+            self.suspect_carry(likely=True)
         self.glance.add(percept)
         self._millis += percept.millis
         self._sightings = list(percept.sightings) or self._sightings
@@ -114,11 +114,13 @@ class Localizer:
         self.belief = Belief()
         self.leader = Rival(MOST_CREDIT, anchored=True, proven=TRUST, fit=GOOD_FIT)
         self.belief.add(self.leader, self._scatter(event, spot, metres(0.02), degrees(2), LEADER_PARTICLES))
-        self._updated_at, self.doubt.level = self.glance.spot, 0
+        self._updated_at, self.doubt = self.glance.spot, Doubt(usual_fit=nats(0.7))
 
     def hint(self, event: int) -> None:
         """The robot is said to be at this event, facing any way. What agrees with that is kept."""
         here = self.atlas.spot(event)
+        self.glance.forget()
+        self.doubt = Doubt()
         self.belief.keep(
             [r for r in self.belief.rivals if r.is_at(event, here, metres(0.5), TURN) and r.fit > GOOD_FIT]
         )
@@ -148,12 +150,12 @@ class Localizer:
         rival.mass, rival.fit, rival.favoured = MOST_CREDIT, GOOD_FIT, True
         self.leader = rival
 
-    def suspect_carry(self) -> None:
+    def suspect_carry(self, likely: bool = False) -> None:
         self.carries += any(evidence.is_proven(rival) for rival in self.belief.rivals)
         self.doubt.level = self._looked = 0
         self.glance.forget()
         for rival in self.belief.rivals:
-            evidence.suspect_carry(rival)
+            evidence.suspect_carry(rival, likely)
 
     def use(self, atlas: Atlas) -> None:
         """Carries the belief over to another set of routes."""
@@ -190,7 +192,7 @@ class Localizer:
                     model.move(self.belief.cloud(rival), step, self.looseness, self._dice)
                 elif step != ORIGIN:
                     model.slide(self.belief.cloud(rival), millis, self._dice)
-        model.settle(particles, self.atlas, self.onward)
+        model.settle(particles, self.atlas, self.onward, step)
 
     def _correct(self, heard: Heard, step: Spot, millis: int) -> None:
         distance = step.distance(ORIGIN)
@@ -215,19 +217,29 @@ class Localizer:
         # Just after a hint, the leader is only one of several headings at the right place.
         likely = max(rival.mass for rival in rivals) - _PREFERENCE
         believed = [r is self.leader or (r.proven >= PROOF and r.mass >= likely) for r in rivals]
-        if self.doubt.is_roused(max(compress(fits, believed), default=0), millis, self.glance):
+        # On the move, walls come and go at every junction.
+        at_rest = self._still_millis >= 1000 or self.doubt.is_new
+        if (
+            self.leader is not None
+            and self.leader.proven >= PROOF
+            and at_rest
+            and slid_along(self.leader, self.atlas, self.glance)
+        ):
+            self.suspect_carry(likely=True)
+            self.leader.mass = -2 * _PREFERENCE
+        elif self.doubt.is_roused(max(compress(fits, believed), default=0), millis, self.glance):
             self.suspect_carry()
 
     def _weigh_rivals(
         self, fits: list[int], known: list[int], strides: int, distance: int, millis: int
     ) -> None:
         rivals, leader = self.belief.rivals, self.leader
-        if leader is not None and leader.proven < TRUST:
+        if leader is not None and not evidence.is_trusted(leader):
             index = rivals.index(leader)
             fits[index] += scaled(evidence.allowance_for_no_rivals(self._rivalry), known[index])
         gains = evidence.gains(rivals, leader, fits, known)
         left_behind = []
-        for rival, fit, gain in zip(rivals, fits, gains, strict=True):
+        for rival, fit, gain, share in zip(rivals, fits, gains, known, strict=True):
             off_its_line = not self._on_map(rival)
             if leader and self._leads_to_goal(rival) and evidence.is_left_behind(rival, leader, off_its_line):
                 left_behind.append(rival)
@@ -235,7 +247,7 @@ class Localizer:
             unjudged = self.exploring and off_its_line
             rival.mass += scaled(max(gains) if unjudged else gain, strides * evidence.ECHOES_FOR_PLACE)
             rival.lag = None
-            evidence.bear_out(rival, fit, distance, millis)
+            evidence.bear_out(rival, fit, distance, millis, not off_its_line and share > ONE * 7 // 8)
             if leader and not rival.is_at(leader.event, leader.spot, METRE, degrees(40)):
                 self._rivalry = max(self._rivalry, rival.fit)
         self._rivalry = max(self._rivalry - distance * _RIVALRY_FADES // METRE, 0)

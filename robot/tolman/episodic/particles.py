@@ -13,7 +13,20 @@ from tolman.arrays import Ints
 from tolman.episodic import fixed
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.drive import Ring, Sighting
-from tolman.episodic.fixed import BINS, METRE, ONE, RADIAN, SHIFT, Dice, Spot, cos_sin, metres, nats, scaled
+from tolman.episodic.fixed import (
+    BINS,
+    METRE,
+    ONE,
+    ORIGIN,
+    RADIAN,
+    SHIFT,
+    Dice,
+    Spot,
+    cos_sin,
+    metres,
+    nats,
+    scaled,
+)
 from tolman.episodic.glance import Heard
 from tolman.episodic.landmarks import tolerance
 from tolman.episodic.ranges import SHARP, UNKNOWN, agreement, encode
@@ -23,9 +36,11 @@ X, Y, HEADING, SPEED_GAIN, TURN_GAIN, EVENT, WEIGHT = range(7)
 ROWS = 7
 
 LEADER_PARTICLES, RIVAL_PARTICLES = 384, 48
-NOMINAL_SPEED = metres(0.6)  # each second, for a log with no motion in it
+NOMINAL_SPEED = metres(1)  # each second, for a log with no motion in it
 _NEARBY = np.array([0, 1, -1, 2, -2, 4, -4, 8, -8])[:, None]
-_ONWARD = metres(0.05) ** 2  # settles ties where a route doubles back
+_ONWARD = metres(0.05) ** 2
+_WRONG_WAY = metres(0.3) ** 2
+_MOVING, _OPPOSED = metres(0.01), fixed.degrees(120)
 _PAST_THE_END = metres(0.5)
 _BESIDE = LANES * LANE // 2
 _LANDMARK_EVENTS = 40
@@ -60,6 +75,10 @@ def scattered(atlas: Atlas, event: int, spot: Spot, spread: tuple[int, int], cou
     particles[EVENT] = event
     settle(particles, atlas)
     return particles
+
+
+def particle_at(event: int, spot: Spot) -> Ints:
+    return np.array([*spot, ONE, ONE, event, 0])[:, None]
 
 
 def spread_gains(particles: Ints, looseness: Looseness, dice: Dice) -> None:
@@ -114,14 +133,21 @@ def slide(particles: Ints, millis: int, dice: Dice) -> None:
     particles[HEADING] = particles[HEADING] // 2 + scaled(noise[1], fixed.degrees(3))
 
 
-def settle(particles: Ints, atlas: Atlas, onward: int = 1) -> None:
-    """Gives each particle the nearest of the events near its own."""
+def settle(particles: Ints, atlas: Atlas, onward: int = 1, step: Spot = ORIGIN) -> None:
+    """Gives each particle the nearest of the events near its own.
+
+    Where a route doubles back, two are as near. The one that leads `onward` the way of the last step wins.
+    """
     route = atlas.route_of.take(particles[EVENT])
     events = np.minimum(
         np.maximum(particles[EVENT] + _NEARBY, atlas.firsts.take(route)), atlas.lasts.take(route)
     )
     dx, dy = particles[X] - atlas.x.take(events), particles[Y] - atlas.y.take(events)
     cost = dx * dx + dy * dy - events * (onward * _ONWARD)
+    if step.distance(ORIGIN) > _MOVING:
+        bearing = int(fixed.direction(np.array([step.x * onward]), np.array([step.y * onward]))[0])
+        against = np.abs(fixed.signed(atlas.course.take(events) - (particles[HEADING] + bearing))) > _OPPOSED
+        cost += against * _WRONG_WAY
     particles[EVENT] = (cost << 24 | events).min(axis=0) & (1 << 24) - 1
 
 

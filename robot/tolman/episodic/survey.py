@@ -74,7 +74,7 @@ def _alike(looks: Ints, others: Ints, same_route: bool) -> Bools:
         total = np.zeros(len(starts), np.int64)
         for offset in range(_STRETCH):
             total += _differences(others[starts + offset], looks[first + offset])
-            starts, total = starts[total <= offset + 4], total[total <= offset + 4]
+            starts, total = starts[total <= offset // 2 + 4], total[total <= offset // 2 + 4]
         alike[first : first + _STRETCH] |= len(starts) > 0
     return alike
 

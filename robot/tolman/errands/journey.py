@@ -280,8 +280,7 @@ def _doubt_if_elsewhere(localizer: Localizer) -> bool:
         return False
     if leader.proven >= TRUST and not hears_through_walls(localizer):
         return False
-    localizer.suspect_carry()
-    leader.proven = 0
+    localizer.suspect_carry(likely=True)
     return True
 
 

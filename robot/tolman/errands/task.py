@@ -8,6 +8,7 @@ from tolman.signals import STILL, Twist
 from tolman.status import Mode
 
 _PATIENCE = 120.0  # seconds blocked or lost before it waits for a person
+_LISTEN_FIRST = 0.8  # seconds; a carry just before the order shows best while the robot stands still
 _LONGEST_SEARCH = 600.0
 
 
@@ -46,6 +47,7 @@ class Task:
     def resume(self) -> None:
         self.mode, self.reason, self.journey = self._usual_mode(), "", None
         self._stuck_for = self._searched_for = 0.0
+        self._listening = _LISTEN_FIRST
 
     def step(self, now: Moment) -> Twist:
         """The guarded twist."""
@@ -66,6 +68,9 @@ class Task:
         return "exploring" if self.itinerary is None and isinstance(self.order, Go) else "going"
 
     def _travel(self, itinerary: Itinerary, now: Moment) -> Twist:
+        if self._listening > 0:
+            self._listening -= now.seconds
+            return now.navigator.guard(STILL)
         if self.journey is None:
             self.journey = Journey(self.goal, now.network)
         progress = self.journey.step(now)

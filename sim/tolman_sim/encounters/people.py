@@ -75,7 +75,7 @@ def _repeat(lesson: Lesson, seed: int, count: int, observer: Observer | None) ->
     def watch(drive: Drive) -> None:
         while people:
             drive.simulation.add_mover(people.pop())
-        dodging.append(drive.pilot._navigator.dodging)  # also counts the sidesteps that status does not show
+        dodging.append(drive.pilot.status.dodging)  # also counts the sidesteps that status does not show
         if observer:
             observer(drive)
 

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import structs
 
 from tests.support.guided import corridor, guided, rig_with
-from tolman import Blob, Memory, Mover, Reading, Tracks, Twist
+from tolman import Blob, Memory, Mover, Pilot, Reading, Tracks, Twist
 from tolman.behaviour.navigator import Navigator, Way
 from tolman.behaviour.wheels import Wheels
 from tolman.geometry import Pose
@@ -176,3 +177,12 @@ def test_stalled_wheels_are_reported_rested_and_tried_again(encoders):
     assert robot.sent == STILL
     robot.body.stalled = False
     assert robot.run(20)
+
+
+@pytest.mark.parametrize("creep", [0.001, 0.02])
+def test_a_pulse_never_turns_a_holonomic_robot_past_its_limit(creep):
+    robot = paper_robot("holonomic")
+    pilot = Pilot(structs.replace(robot, body=structs.replace(robot.body, min_speed=0.06)))
+    turns = [pilot.step(Reading(k / 10, [2.0] * 16), Twist(vx=creep, wz=0.5)).wz for k in range(40)]
+    assert max(turns) <= robot.body.max_turn
+    assert sum(turns) / len(turns) == pytest.approx(0.5, abs=0.1)

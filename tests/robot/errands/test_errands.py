@@ -23,7 +23,10 @@ from tolman.geometry import Pose
 from tolman.orders import Visit
 from tolman.signals import STILL
 from tolman_sim import Box, World
+from tolman_sim.rigs import RIGS
+from tolman_sim.trials.t_maze import t_maze_rig
 from tolman_sim.world import outline
+from tolman_sim.worlds.t_maze import START, t_maze, t_maze_line
 
 CORNER = (0.0, 2.2)
 SHUT = replace(HALL, furniture=[*HALL.furniture, Box(1.9, -0.05, 0.1, 1.5)])
@@ -205,3 +208,34 @@ def test_a_sag_is_ridden_out_and_with_no_home_a_low_battery_pauses():
 def test_a_senseless_errand_is_refused(visits, laps):
     with pytest.raises(ValueError, match=r"errand needs|wait at"):
         at_the_desk().pilot.errand(visits, laps)
+
+
+@pytest.mark.parametrize("gap", [0, 10])
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_a_robot_put_back_at_a_look_alike_start_does_not_take_it_for_the_end(side, gap):
+    drive = robot_in(world=t_maze(side), rig=t_maze_rig(RIGS["cheap"]))
+    for arm in ("left", "right"):
+        teach(drive, arm, t_maze_line(arm).points)
+        drive.carry(START, gap)
+    assert [route.joins for route in drive.pilot.routes.values()] == [(), ()]
+    drive.pilot.go("red")
+    assert_arrives(drive, t_maze_line(side).points[-1], 120)
+
+
+def test_a_hint_given_before_the_first_reading_after_a_carry_holds():
+    drive = at_the_desk()
+    drive.tick()
+    drive.carry(Pose(*DOOR, 1.0), seconds=10)
+    drive.pilot.locate("door")
+    drive.pilot.go("sink")
+    assert_arrives(drive, SINK)
+    assert drive.body.distance < 2.6
+
+
+def test_a_route_that_doubles_back_over_itself_is_driven_to_its_end():
+    drive = robot_in()
+    teach(drive, "there and back", [DESK, DOOR, (1.0, -0.1)], "desk", "shelf")
+    drive = robot_in(routes=drive.pilot.routes.values(), seed=4)
+    drive.pilot.locate("desk")
+    drive.pilot.go("shelf")
+    assert_arrives(drive, (1.0, -0.1), 40)
