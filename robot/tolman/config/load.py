@@ -72,7 +72,7 @@ def _implausible(robot: Robot) -> Iterator[str]:
         yield "`body.min_speed` must be less than `body.max_speed`"
     if robot.body.min_speed > robot.body.max_turn * robot.half_track:
         least = robot.body.min_speed / robot.half_track
-        yield f"`body.max_turn` must be at least {least:.2g}, or the wheels are below `body.min_speed` in a turn"
+        yield f"`body.max_turn` must be at least {least:.2g} for the wheels to reach `body.min_speed`"
     if len(set(bearings)) > 1 and max(map(abs, bearings)) <= math.tau + 0.01:
         yield "`sonar.bearings_deg` looks like radians; give degrees"
 

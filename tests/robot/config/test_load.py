@@ -34,7 +34,7 @@ def test_a_file_as_people_save_it_gives_the_same_robot(tmp_path, saved):
         ("90, 135", '"90", 135', "`sonar.bearings_deg[2]` = '90'"),
         ("[0, 45, 90, 135, 180, -135, -90, -45]", "[0, 1.57, 3.14]", "looks like radians"),
         ("max_turn", "min_speed = 0.6\nmax_turn", "`body.min_speed` must be less"),
-        ("max_turn = 1.2", "min_speed = 0.1\nmax_turn = 0.5", "`body.max_turn` must be at least"),
+        ("max_turn = 2.0", "min_speed = 0.1\nmax_turn = 0.5", "`body.max_turn` must be at least"),
         ("[body]", "[battery]\nwarn = 6\nlow = 7\nempty = 5\n[body]", "[battery]: the thresholds"),
         ("[body]", "x = " + "[" * 9000, "nested too deeply"),
     ],
