@@ -15,6 +15,7 @@ from tolman.behaviour.line import Line, Stretch
 from tolman.behaviour.motion import Motion
 from tolman.behaviour.plane import Points, from_rows, nearest, unit
 from tolman.behaviour.refuge import Refuge
+from tolman.behaviour.ring import Ring
 from tolman.behaviour.steering import Steering
 from tolman.config.robot import Robot
 from tolman.signals import STILL, Mover, Twist, Wall
@@ -25,16 +26,19 @@ STAYS_OVER = 0.8  # the same, once it has pulled over
 SAFE_FOR = 1.0  # seconds of safe paths that coax it out again
 REJOIN_AFTER = 5.0  # seconds of driving along the line to the point that a dodge makes for
 WALL_SECTORS = 24
-CROSS_NOISE = 0.08  # m/s
+CROSS_NOISE = 0.05  # m/s
+SPEED_DOUBT, SLANT_DOUBT = 0.25, 0.12  # m/s, along a mover's course and across the line
 LEAN = 0.05  # metres
 
 
 class Dodger:
-    def __init__(self, robot: Robot, motion: Motion, steering: Steering, anticipator: Anticipator) -> None:
+    def __init__(
+        self, robot: Robot, ring: Ring, motion: Motion, steering: Steering, anticipator: Anticipator
+    ) -> None:
         self._body, self._max_detour = robot.body, robot.driving.max_detour
         self._motion, self._steering = motion, steering
         self._anticipator = anticipator
-        self._refuge = Refuge(robot, motion, steering)
+        self._refuge = Refuge(robot, ring, motion, steering)
         self._threatened = self._steered = self._unsafe = -math.inf
 
     @property
@@ -60,6 +64,7 @@ class Dodger:
         if arena is not None:
             return self.steer(target, movers, obstacles, arena, stretch.heading)
         movers = [_along_the_way(mover, stretch) for mover in movers]
+        movers += [_hurried(mover, stretch) for mover in movers]
         half_width = max(self._max_detour, stretch.aside) + self._body.radius
         fence = band_edges(stretch.line, stretch.along, half_width)
         twist = self.steer(target, movers, obstacles, fence, stretch.heading)
@@ -133,6 +138,18 @@ def _along_the_way(mover: Mover, stretch: Stretch) -> Mover:
     place = complex(mover.x, mover.y) + 1j * onward * LEAN * (course.real < 0) * (1 - share)
     course = onward * complex(course.real, share * course.imag)
     return structs.replace(mover, x=place.real, y=place.imag, vx=course.real, vy=course.imag)
+
+
+def _hurried(mover: Mover, stretch: Stretch) -> Mover:
+    """The mover as it may really be: quicker, and cutting across more steeply.
+
+    A young track lags. Avoiding this one too makes the robot pass behind, unless it has time to spare.
+    """
+    course = complex(mover.vx, mover.vy)
+    course += unit(course) * min(abs(course) / 2, SPEED_DOUBT)
+    left = 1j * stretch.line.direction(stretch.along + 0.5, 0.5)
+    course += left * max(-SLANT_DOUBT, min(SLANT_DOUBT, (course / left).real / 2))
+    return structs.replace(mover, vx=course.real, vy=course.imag)
 
 
 def walls_from_echoes(obstacles: Points, position: complex, radius: float) -> list[Wall]:

@@ -60,7 +60,7 @@ class Navigator:
         self._steering = steering = Steering(robot.body, ring, motion)
         self._straightener = Straightener(robot.driving.max_detour)
         self._follower = Follower(robot, motion, steering)
-        self._dodger = Dodger(robot, motion, steering, self.anticipator)
+        self._dodger = Dodger(robot, ring, motion, steering, self.anticipator)
         self._floor = SafeFloor(robot, motion, self._overhead, self._surroundings.horizon)
         self._explorer = Explorer(robot.body, motion, steering)
         self._courtesy = Courtesy(robot.body, motion)

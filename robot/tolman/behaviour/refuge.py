@@ -1,7 +1,8 @@
 """Pulls over when no path past the movers is safe.
 
 A robot's own tracks are noisy, so the least bad path changes sides from tick to tick. A slow robot gains more
-by choosing one place to wait and going there.
+by choosing one place to wait and going there. That place may be behind it: backing needs no turn, buys time,
+and keeps the mover in the camera's view.
 """
 
 from collections.abc import Sequence
@@ -14,26 +15,29 @@ from tolman.behaviour.guard import side_margin, standoff, stopping_speed
 from tolman.behaviour.line import Stretch
 from tolman.behaviour.motion import Motion
 from tolman.behaviour.plane import Points, nearest
+from tolman.behaviour.ring import Ring
 from tolman.behaviour.steering import Steering
 from tolman.config.robot import Robot
 from tolman.signals import STILL, Mover, Twist
 
 TIMES = 0.2 + 8 * np.linspace(0, 1, 32) ** 1.7
 AHEAD = np.array([0.0, 0.25, 0.5, 1.0])  # metres along the line; the safest place may be past the mover
+BEHIND = 0.3  # metres
+BACKS_BEYOND = 1.8  # radians; a place farther round than this is reached in reverse
 ASIDE = np.linspace(-1, 1, 9)  # shares of the band
 ROOM_ENOUGH = 0.2  # metres between the robot and a mover that passes
 
 # What each is worth, in metres of that room.
-LOYALTY = 0.1
-CHANGE_OF_MIND = 0.3
+LOYALTY = 0.04
+CHANGE_OF_MIND = 0.1
 PER_RADIAN = 0.06
 ON_THE_RIGHT = 0.03
 PER_METRE = 0.03
 
 
 class Refuge:
-    def __init__(self, robot: Robot, motion: Motion, steering: Steering) -> None:
-        self._body, self._motion, self._steering = robot.body, motion, steering
+    def __init__(self, robot: Robot, ring: Ring, motion: Motion, steering: Steering) -> None:
+        self._body, self._ring, self._motion, self._steering = robot.body, ring, motion, steering
         self._width = min(max(robot.driving.max_detour - TRACKING_ERROR, 0.0), 0.7)
         self.reset()
 
@@ -44,10 +48,15 @@ class Refuge:
     def pull_over(self, stretch: Stretch, movers: Sequence[Mover], obstacles: Points) -> Twist:
         body, position = self._body, self._motion.position
         left = 1j * stretch.line.direction(stretch.along)
+        may_back = body.drive == "holonomic" or not (self._ring.fault(-1) or self._ring.half_blind(-1))
         grid = stretch.line.sample(stretch.along + AHEAD)[:, None] + left * self._width * ASIDE
-        offsets = np.append(grid, [position, position if self._place is None else self._place]) - position
+        behind = self._places_behind(stretch, left) if may_back else np.empty(0, complex)
+        kept = position if self._place is None else self._place
+        offsets = np.concatenate([behind, grid.ravel(), [position, kept]]) - position
 
         turns = np.abs(np.angle(offsets / self._motion.facing)) * (body.drive == "differential")
+        backwards = (turns > BACKS_BEYOND) & may_back
+        turns = np.where(backwards, np.pi - turns, turns)
         worth = self._room(offsets, turns, movers) - PER_RADIAN * turns * (np.abs(offsets) > 0.1)
         sides = ((offsets + position - stretch.line.at(stretch.along)) / left).real
         worth += ON_THE_RIGHT * (sides < -0.1) - PER_METRE * np.abs(offsets)
@@ -68,7 +77,17 @@ class Refuge:
         if abs(offset) < 0.05:
             return STILL
         speed = min(body.max_speed, stopping_speed(abs(offset), self._steering.lag, body.max_accel))
+        if backwards[best]:
+            mirrored = self._steering.towards(-offset, speed)
+            return Twist(-mirrored.vx, 0.0, mirrored.wz)
         return self._steering.towards(offset, speed, stretch.heading)
+
+    def _places_behind(self, stretch: Stretch, left: complex) -> Points:
+        """Straight back, and across the band a little way back, as far as that is known floor."""
+        straight = self._motion.position - self._motion.facing * BEHIND * np.array([1, 2])
+        across = stretch.line.at(stretch.along) + left * (1j * BEHIND + self._width * ASIDE)
+        places = np.append(straight, across)
+        return places[nearest(places, stretch.line.points) <= self._width + 0.02]
 
     def _room(self, offsets: Points, turns: Floats, movers: Sequence[Mover]) -> Floats:
         """The least gap to any mover at each place, averaged with that when the time to get there counts."""

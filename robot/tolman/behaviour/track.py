@@ -12,6 +12,7 @@ ACCELERATION_NOISE = 0.12  # m²/s³
 FIRST_SPEED_SIGMA = 0.7
 FASTEST = 2.0  # m/s; whatever seems quicker is two things mistaken for one
 SLOWEST = 0.15
+COURSE_NOISE = 0.2  # m/s by which the filter's course wanders about a straight walk
 LONGEST_BREAK = 0.45  # seconds between those sightings
 CAMERA, EDGE_OF_VIEW = -1, -2
 EVIDENCE, BRIEF_EVIDENCE = 3.5, 1.3  # seconds of sightings on which slow and quick motion are judged
@@ -63,6 +64,27 @@ class Track:
     def suspect(self) -> bool:
         """Whether it is worth slowing down for, even if it is not proven to move."""
         return self.alarming or (self.hits >= 4 and abs(self.velocity) > 0.45)
+
+    @property
+    def keeps_going(self) -> bool:
+        """Whether the camera has watched it advance for a second or more, however slowly."""
+        seen = self._pictures()
+        if len(seen) < 10:
+            return False
+        drift = sum(one.drift for one in seen) / len(seen)
+        return min(abs(_fitted_velocity(seen)), abs(self.course) + COURSE_NOISE / 2) > SLOWEST + drift / 2
+
+    def steady_course(self) -> complex:
+        """The straight line through the camera's last seconds, unless the mover has plainly left it.
+
+        Echoes are placed in the middle of their cones, and swing the filter's course from side to side.
+        """
+        seen = self._pictures()
+        if len(seen) < 6:
+            return self.course
+        fitted = _fitted_velocity(seen)
+        doubt = min(max(abs(self.course - fitted) / COURSE_NOISE - 1, 0.0), 1.0)
+        return fitted + doubt * (self.course - fitted)
 
     def at(self, t: float) -> complex:
         return self.position + self.velocity * (t - self.seen)
@@ -140,6 +162,9 @@ class Track:
         if still_going or self._is_moving():
             self.moved = sighting.t
 
+    def _pictures(self) -> list[Sighting]:
+        return [one for one in self._sightings if one.sensor == CAMERA]
+
     def _spread(self, t: float) -> tuple[float, float, float]:
         """The covariance of the position at a time: xx, xy, yy."""
         elapsed = max(t - self.seen, 0.0)
@@ -165,6 +190,12 @@ class Track:
         direction = unit(self.velocity) if last.sensor == CAMERA else last.ray
         direction *= math.copysign(1, dot(direction, self.velocity))
         return _advances(recent, direction) or (len(seen) > len(recent) and _advances(seen, direction))
+
+
+def _fitted_velocity(seen: list[Sighting]) -> complex:
+    middle = sum(one.t for one in seen) / len(seen)
+    spread = sum((one.t - middle) ** 2 for one in seen)
+    return sum((one.t - middle) * one.position for one in seen) / spread if spread else 0j
 
 
 def _advances(seen: list[Sighting], direction: complex) -> bool:

@@ -52,16 +52,17 @@ class Tracker:
                 del self.tracks[MOST_TRACKS:]
 
     def is_mover(self, track: Track) -> bool:
-        if track.label in self._worn_labels and track.hits >= 4 and abs(track.velocity) > 0.3:
+        if track.seen - track.moved <= STAYS_A_MOVER:
             return True
-        return track.seen - track.moved <= STAYS_A_MOVER
+        worn = track.label in self._worn_labels and track.hits >= 4
+        return worn and (abs(track.velocity) > 0.3 or track.keeps_going)
 
     def movers(self) -> list[Mover]:
         t = self._motion.t
         return [
             Mover(
                 *_parts(track.at(t)),
-                *_parts(track.course),
+                *_parts(track.steady_course()),
                 PERSON_RADIUS,
                 id=f"{track.label or 'echo'} {track.number}",
                 sigma=min(track.sigma(t), MOST_SIGMA),

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from tests.support.guided import corridor, guided, rig_with
 from tolman import Mover, Tracks, Twist
@@ -10,7 +11,7 @@ from tolman.geometry import Pose
 from tolman.signals import STILL
 from tolman_sim import Marker, Person, ScriptedMover, World
 from tolman_sim.encounters.people import jumpy
-from tolman_sim.rigs import RIGS
+from tolman_sim.rigs import RIGS, Rig
 from tolman_sim.world import outline
 from tolman_sim.worlds.t_maze import START, t_maze
 
@@ -86,6 +87,34 @@ def test_it_is_at_rest_when_somebody_walks_into_it(rig, label, start):
     robot.simulation.add_mover(Person(path, 1.2, label=label, repeat=False, gives_way=False))
     assert robot.run(45)
     assert not robot.body.contacts
+
+
+def crossed_at_a_slant(rig, degrees):
+    """A run in which a marked mover, which gives way to nothing, is timed to meet the robot."""
+    worn = replace(rig.robot, camera=replace(rig.robot.camera, movers=("blue",)))
+    robot = guided(corridor(7), Rig(worn, rig.hardware), [(0, 0), (3, 0)])
+    x, y = 2.4 * math.cos(math.radians(degrees)), 2.4 * math.sin(math.radians(degrees))
+    robot.simulation.add_mover(ScriptedMover([(1.7 + x, y), (1.7 - x, -y)], 0.4, 0.15, "blue"))
+    assert robot.run(45)
+    assert not robot.body.contacts
+    assert robot.widest < 0.55
+    return robot
+
+
+@pytest.mark.parametrize(("rig", "touches"), [("differential", 0), ("cheap", 1)])
+def test_it_keeps_clear_of_movers_that_cross_at_a_slant(rig, touches):
+    """The cheap robot's narrow camera still loses some of them."""
+    runs = [crossed_at_a_slant(RIGS[rig], degrees) for degrees in (-30, -20, 20, 30)]
+    assert sum(bool(robot.body.contacts_by_others) for robot in runs) <= touches
+    assert any(command.vx < -0.1 for robot in runs for command in robot.commands)
+
+
+def test_it_does_not_try_to_back_away_with_no_sonar_behind():
+    rig = rig_with(sonar={"bearings_deg": (0.0, 22.5, 45.0, 90.0, -90.0, -45.0, -22.5)})
+    for degrees in (-20, 20):
+        robot = crossed_at_a_slant(rig, degrees)
+        assert all(command.vx >= 0 for command in robot.commands)
+        assert not any("No sonar" in why for why in robot.obstructions if why)
 
 
 def tracked(robot, *movers, fence=((-0.5, -2), (5, -2), (5, 2), (-0.5, 2))):
