@@ -58,4 +58,4 @@ class Robot(Table, frozen=True):
 
     @property
     def half_track(self) -> float:
-        return (self.wheels.track or 2 * self.body.radius) / 2
+        return self.wheels.track_on(self.body.radius) / 2
