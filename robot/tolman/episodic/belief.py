@@ -34,6 +34,7 @@ class Rival:
     covered: tuple[int, int] | None = None  # the lowest and highest events that it has been at
     lag: int | None = None  # of mass behind the leader, while the robot is driving away from its route
     favoured: bool = False  # the robot has already gone back once to try its route
+    strain: int = 0  # distance driven lately with only a middling fit
     fit: int = 0  # recent log odds per echo
     size: int = 0
     event: int = 0

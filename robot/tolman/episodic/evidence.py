@@ -30,6 +30,7 @@ _UNMOORED = nats(-0.3)
 _FIT_OF_A_LOOK_ALIKE = nats(0.45)
 _SHORTEST_LAG, _LONGEST_LAG = nats(1.5), nats(6)
 _AMPLE_FIT = nats(0.55)
+_LONGEST_STRAIN = metres(2.5)
 _FIT_MILLIS = 800
 _CREDIT_PER_METRE = nats(2.5)
 _SLIP_CREDIT = nats(4)  # the odds against having slipped along the route
@@ -44,9 +45,14 @@ def is_trusted(rival: Rival) -> bool:
     return rival.proven >= TRUST and rival.probation == 0
 
 
+def is_strained(rival: Rival) -> bool:
+    """Moved furniture spoils the fit at one spot. A look-alike corridor is a little off all along."""
+    return rival.strain > _LONGEST_STRAIN
+
+
 def credit(rival: Rival) -> int:
     """The log odds against some other place, never tried, having fitted as well as this one all along."""
-    earned = min(rival.proven * _CREDIT_PER_METRE // METRE, MOST_CREDIT)
+    earned = min(rival.proven * _CREDIT_PER_METRE // METRE, MOST_CREDIT // (1 + is_strained(rival)))
     return earned * (PROBATION - rival.probation) // PROBATION
 
 
@@ -68,10 +74,14 @@ def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], known:
         allowance = (
             scaled(nats(BY_LUCK), share) if is_trusted(rival) else -_UNCONFIRMED * (rival.proven < METRE)
         )
+        if is_strained(rival):
+            allowance = min(allowance, max(-fit, 0))  # enough to keep it, but not to hold off a better fit
         gained.append(levelled(fit) + allowance)
     best = max(gained)
     gained = [min(gain + NOISE_IN_FIT, best) for gain in gained]
-    if leader is None or not is_trusted(leader) or (leaders := gained[rivals.index(leader)]) <= NOISE_IN_FIT:
+    if leader is None or not is_trusted(leader) or is_strained(leader):
+        return gained
+    if (leaders := gained[rivals.index(leader)]) <= NOISE_IN_FIT:
         return gained
     # While a trusted place still fits, a guess that fits better is only a tidier look-alike.
     return [gain if is_trusted(r) else min(gain, leaders) for r, gain in zip(rivals, gained, strict=True)]
@@ -99,9 +109,13 @@ def bear_out(rival: Rival, fit: int, distance: int, millis: int, as_taught: bool
     rival.fit += scaled(fit - rival.fit, min(millis * ONE // _FIT_MILLIS, ONE // 2))
     first, last = rival.covered or (rival.event, rival.event)
     rival.covered = min(first, rival.event), max(last, rival.event)
+    if rival.fit < GOOD_FIT:
+        rival.strain = min(rival.strain + distance, _LONGEST_STRAIN + METRE)
+    elif rival.fit > _FIT_OF_A_LOOK_ALIKE:
+        rival.strain = max(rival.strain - 2 * distance, 0)
     if rival.fit > GOOD_FIT:
         rival.probation = max(rival.probation - distance, 0)
-    elif rival.fit < _UNMOORED:
+    elif rival.fit < _UNMOORED or is_strained(rival):
         rival.anchored = False
     # Driving one stretch to and fro proves little more than driving it once.
     new_ground = distance // 3 if first < rival.event < last else distance
@@ -128,5 +142,6 @@ def welcome(rival: Rival, fit: int, leader: Rival | None, leaders_fit: int) -> N
         if (unlikely := _SLIP_CREDIT + scaled(NAT, scaled(slip, slip))) < MOST_CREDIT:
             handicap = min(handicap, unlikely)
             rival.anchored, rival.proven, rival.probation = leader.anchored, leader.proven, leader.probation
+            rival.strain = leader.strain
     lead = ECHOES_AT_BIRTH * (fit - leaders_fit - NOISE_IN_FIT)
     rival.mass = max(rival.mass, leader.mass + min(lead, handicap // 2) - handicap)

@@ -263,7 +263,12 @@ class Localizer:
 
     def _unsettled(self) -> bool:
         leader = self.leader
-        if leader is None or not evidence.is_proven(leader) or leader.fit < POOR_FIT:
+        if (
+            leader is None
+            or not evidence.is_proven(leader)
+            or leader.fit < POOR_FIT
+            or evidence.is_strained(leader)
+        ):
             return self._still_millis < 5000 or self._updates % 8 == 0
         return leader.fit < GOOD_FIT and self._updates % 3 == 0
 
