@@ -1,5 +1,7 @@
 """A fast test of fit, beside the slow weighing of rivals: has the robot been carried?"""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from tolman.episodic.atlas import Atlas
@@ -8,7 +10,7 @@ from tolman.episodic.evidence import GOOD_FIT
 from tolman.episodic.fixed import degrees, nats, signed
 from tolman.episodic.glance import Glance
 from tolman.episodic.particles import expected_codes, particle_at
-from tolman.episodic.ranges import INFERRED, NO_ECHO
+from tolman.episodic.ranges import AT_AN_EDGE, INFERRED, NO_ECHO, encode
 
 _MISFIT = nats(-0.7)
 _LIMIT = nats(0.5)  # fit below that, times seconds
@@ -28,7 +30,7 @@ class Doubt:
         """The place was settled a moment ago, which is when people pick a robot up."""
         return self._millis < 1200
 
-    def is_roused(self, fit: int, millis: int, glance: Glance) -> bool:
+    def is_roused(self, fit: int, millis: int, jumped: Callable[[], bool]) -> bool:
         """By a fit that stays very bad, or by one that collapses as the ranges jump."""
         self._millis += millis
         millis = min(millis, _SWEEP_MILLIS)
@@ -36,7 +38,16 @@ class Doubt:
         self._lately += (fit - self._lately) * millis // _SWEEP_MILLIS
         self._usually += (fit - self._usually) * millis // _USUAL_MILLIS
         collapsed = self._lately < min(self._usually - _COLLAPSE, GOOD_FIT)
-        return self.level > _LIMIT or (collapsed and glance.steps.many())
+        return self.level > _LIMIT or (collapsed and jumped())
+
+
+def hears_through_walls(leader: Rival, atlas: Atlas, glance: Glance) -> bool:
+    """A shut door or a crowd only shortens ranges. Many long ones mean that this is another place."""
+    heard = glance.all_round(glance.spot)
+    entries, nearer = expected_codes(particle_at(leader.event, leader.spot), atlas, heard.bearings)
+    codes = encode(heard.ranges[:, None] + nearer)
+    longer = (entries < AT_AN_EDGE) & (codes < NO_ECHO) & (codes > entries % INFERRED + _WELL_BEYOND)
+    return int(longer.sum()) * 7 > len(codes)
 
 
 def slid_along(leader: Rival, atlas: Atlas, glance: Glance) -> bool:

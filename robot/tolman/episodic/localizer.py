@@ -10,7 +10,7 @@ from tolman.episodic import evidence
 from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Belief, Rival
-from tolman.episodic.doubt import Doubt, slid_along
+from tolman.episodic.doubt import Doubt, hears_through_walls, slid_along
 from tolman.episodic.drive import Ring, Sighting
 from tolman.episodic.evidence import GOOD_FIT, MOST_CREDIT, POOR_FIT, PROOF, STRIDE, TRUST
 from tolman.episodic.fixed import (
@@ -217,8 +217,8 @@ class Localizer:
         # Just after a hint, the leader is only one of several headings at the right place.
         likely = max(rival.mass for rival in rivals) - _PREFERENCE
         believed = [r is self.leader or (r.proven >= PROOF and r.mass >= likely) for r in rivals]
-        # On the move, walls come and go at every junction.
-        at_rest = self._still_millis >= 1000 or self.doubt.is_new
+        # On an errand, walls come and go at every junction and behind every passer-by.
+        at_rest = (self._still_millis >= 1000 and self.preferred is None) or self.doubt.is_new
         if (
             self.leader is not None
             and self.leader.proven >= PROOF
@@ -227,8 +227,13 @@ class Localizer:
         ):
             self.suspect_carry(likely=True)
             self.leader.mass = -2 * _PREFERENCE
-        elif self.doubt.is_roused(max(compress(fits, believed), default=0), millis, self.glance):
+        elif self.doubt.is_roused(max(compress(fits, believed), default=0), millis, self._jumped):
             self.suspect_carry()
+
+    def _jumped(self) -> bool:
+        """People passing make ranges jump too, but never to beyond the walls."""
+        leader, glance = self.leader, self.glance
+        return leader is not None and glance.steps.many() and hears_through_walls(leader, self.atlas, glance)
 
     def _weigh_rivals(
         self, fits: list[int], known: list[int], strides: int, distance: int, millis: int

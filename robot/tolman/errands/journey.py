@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from tolman.behaviour.navigator import Navigator, Way
 from tolman.episodic.belief import Rival
+from tolman.episodic.doubt import hears_through_walls
 from tolman.episodic.evidence import GOOD_FIT, POOR_FIT, PROOF, TRUST, is_proven, is_trusted
-from tolman.episodic.expectation import hears_through_walls
 from tolman.episodic.fixed import METRE, NAT, TURN, metres, nats
 from tolman.episodic.hindsight import Hindsight
 from tolman.episodic.localizer import Localizer
@@ -278,7 +278,7 @@ def _doubt_if_elsewhere(localizer: Localizer) -> bool:
     leader = localizer.leader
     if leader is None or leader.fit > GOOD_FIT or leader.proven == 0:
         return False
-    if leader.proven >= TRUST and not hears_through_walls(localizer):
+    if leader.proven >= TRUST and not hears_through_walls(leader, localizer.atlas, localizer.glance):
         return False
     localizer.suspect_carry(likely=True)
     return True
