@@ -6,10 +6,10 @@ from typing import get_args
 import numpy as np
 from matplotlib.figure import Figure
 
-from tolman.errors import InputError
 from tolman.recording.reader import Recording
 from tolman.signals import STILL
 from tolman.status import Mode
+from tolman_host.figures import save
 
 
 def plot_recording(recording: Recording, output: Path) -> None:
@@ -38,7 +38,4 @@ def plot_recording(recording: Recording, output: Path) -> None:
     modes.set(xlabel="seconds")
 
     figure.suptitle(f"{recording.snapshot.robot.name}: {recording.path.name}", parse_math=False)
-    try:
-        figure.savefig(output)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot write {output}: {error}") from None
+    save(figure, output)

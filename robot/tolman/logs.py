@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from tolman.arrays import Bools, Floats
-from tolman.config.load import read_text
+from tolman.config.load import blaming, read_text
 from tolman.config.robot import Robot
 from tolman.episodic.logged import DriveLog
+from tolman.episodic.senses import CARRY_GAP
 from tolman.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -23,17 +24,15 @@ MAX_LOG_BYTES = 64 * 2**20
 HEADER_WITHIN = 30  # lines; a title or notes may come first
 SEPARATORS = ",;\t|"
 # A log that is mostly beyond one of these is in the wrong unit.
-LONGEST_STEP, FASTEST, FASTEST_TURN, FARTHEST = 5.0, 4.0, 13.0, 10.0
+SHORTEST_STEP, FASTEST, FASTEST_TURN, FARTHEST = 0.0005, 4.0, 13.0, 10.0
 
 
 def read_log(path: str | Path, robot: Robot) -> DriveLog:
     """Raises InputError for what would mislead the robot, and logs a warning for whatever it passes over."""
     lines = read_text(path, MAX_LOG_BYTES).splitlines()
-    try:
+    with blaming(path):
         table = _Table(lines, len(robot.sonar.bearings_deg))
         drive = DriveLog(_times(table), _ranges(table, robot), *_motion(table))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     for note in table.notes:
         log.warning("%s: %s", path, note)
     return drive
@@ -112,7 +111,7 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
     for index, line in enumerate(lines[:HEADER_WITHIN]):
         for separator in SEPARATORS:
             cells = line.lstrip("# ").lower().split(separator)
-            names = [cell.strip().strip("\"'").strip() for cell in cells]
+            names = [cell.strip().strip("\"'").strip().replace("sonar ", "sonar_") for cell in cells]
             if len(names) > 1 and any(re.fullmatch(r"t|sonar_\d+", name) for name in names):
                 return index, separator, names
     raise InputError("there is no header row with the columns t, sonar_0, sonar_1...")
@@ -139,8 +138,15 @@ def _times(table: _Table) -> Floats:
     usual = float(np.median(steps[1:]))
     if usual == 0:
         table.refuse("t", np.append(False, steps[1:] == 0), "most rows repeat the time of the row before")
-    if usual > LONGEST_STEP:
-        raise InputError(f"t grows by about {usual:g} a row; it must be in seconds, not milliseconds")
+    if not SHORTEST_STEP <= usual <= CARRY_GAP:
+        unit = "milliseconds" if usual > CARRY_GAP else "hours or days"
+        raise InputError(f"t grows by about {usual:g} a row; it must be in seconds, not {unit}")
+    if (gaps := steps > CARRY_GAP).any():
+        row = int(gaps.argmax())
+        table.notes.append(
+            f"t jumps by {steps[row]:.0f} s on {table.where(row)}; the motion during a gap of over "
+            f"{CARRY_GAP:g} s is unknown, and this log has {gaps.sum()} such"
+        )
     return t
 
 

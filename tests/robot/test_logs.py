@@ -41,6 +41,7 @@ SAVED = {
     "title and blank rows": "Lap of the lab,,,,\n\n" + CLEAN + ",,,,\n\n",
     "numpy": "# " + CLEAN,
     "capitals": CLEAN.upper(),
+    "spaces in names": CLEAN.replace("sonar_", "Sonar "),
     "other order": each_line(lambda line: ",".join(reversed(line.split(",")))),
     "empty columns": each_line(lambda line: f",{line},,"),
 }
@@ -67,6 +68,7 @@ WRONG = {
     "sonar_1 is 50; ranges must be in metres": "t,sonar_0,sonar_1\n0,1.25,50\n0.2,1.2,55\n",
     "no range is under": "t,sonar_0,sonar_1\n0,50,50\n0.2,50,50\n",
     "not milliseconds": CLEAN.replace("0.2,", "200,").replace("0.4,", "400,"),
+    "not hours or days": CLEAN.replace("0.2,", "2.3e-6,").replace("0.4,", "4.6e-6,"),
     "w is -45; it must be in radians": CLEAN.replace("-0.1", "-45"),
     "it has 3 sonar columns, but `sonar.bearings_deg` lists 2": CLEAN.replace("sonar_1", "sonar_1,sonar_2"),
     "there is no column sonar_0": CLEAN.replace("sonar_0", "sonar_2"),
@@ -93,6 +95,11 @@ def test_what_is_passed_over_is_said(read, caplog):
     assert math.isnan(log.sonar[1, 1])
     assert "columns not used: 'speed', 'turn'" in caplog.text
     assert "sonar_1 on line 3 (row 1)" in caplog.text
+
+
+def test_a_gap_in_the_log_is_said(read, caplog):
+    read(CLEAN + "60.4,0.3,0.0,1.15,0.55\n")
+    assert "t jumps by 60 s on line 5 (row 3)" in caplog.text
 
 
 def test_one_large_number_for_no_echo_is_not_taken_for_another_unit(read, caplog):

@@ -66,7 +66,13 @@ def test_other_forms_of_a_map_give_the_same_world(tmp_path, edit, pixels):
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (("resolution", "resolutoin"), "resolutoin"),
+        (("resolution", "resolutoin"), "`resolutoin`; did you mean `resolution`"),
+        (("negate: 0", "negate: 0\nmode: Trinary"), "expected 'raw' or 'scale' or 'trinary'"),
+        (("negate: 0", "negate: &a [0]\nmode: [*a, *a]"), "aliases"),
+        (("negate: 0", "negate: 0\n3: 4"), "expected text"),
+        (("negate: 0", "negate: 0\x1a"), "character"),
+        ((DESCRIPTION, "# nothing yet"), "lines such as"),
+        (("0.0]", "-nan]"), "origin"),
         (("0.1\n", "5\n"), "resolution"),
         (("0.1\n", ".nan\n"), "resolution"),
         (("floor.png", "gone.png"), "gone.png"),

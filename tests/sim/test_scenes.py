@@ -90,7 +90,7 @@ def test_a_blocked_errand_fails_and_says_why(run):
         ("[5, 1]", "[5.9, 1]", "too near"),
         ("[5, 1]", "[8, 1]", "no way"),
         ("[5, 1]", "[5000, 1]", "places"),
-        ("[places]", "[hardware]\ndropout = 0.1\n[places]", "dropout"),
+        ("[places]", "[hardware]\ndropout = 0.1\n[places]", "did you mean `dropouts`"),
         ("[places]", "[hardware]\ndropouts = 5\n[places]", "dropouts"),
         ("[places]", '[errand]\ngo = ["blue"]\n[places]', "'blue'"),
         ("[places]", '[errand]\nstart = "attic"\n[places]', "'attic'"),

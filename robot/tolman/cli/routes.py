@@ -7,7 +7,7 @@ import msgspec
 
 from tolman import orders
 from tolman.cli.options import Data, Flag, RobotFile
-from tolman.config.load import load_robot, read_bytes
+from tolman.config.load import blaming, load_robot, read_bytes
 from tolman.config.robot import Robot
 from tolman.episodic.drive import Ring
 from tolman.episodic.library import check_ring
@@ -105,11 +105,9 @@ def export(route: str, file: Path, /, *, data: Data, replace: Flag = False) -> N
 
 def _exported(file: Path, robot: Robot) -> Route:
     packed = read_bytes(file, MAX_ROUTE_BYTES)
-    try:
+    with blaming(file):
         route = Route.from_bytes(packed)
         check_ring(route, Ring.of(robot))
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
     return route
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 from msgspec.structs import asdict
 
-from tolman.config.load import load_robot, load_toml
+from tolman.config.load import blaming, load_robot, load_toml
+from tolman.config.mistakes import convert
 from tolman.config.robot import Robot
 from tolman.errors import InputError
 from tolman.geometry import Pose
@@ -95,17 +95,13 @@ def _read_scene(path: Path, robot: Robot | None, rig: str | None) -> Scene:
     file = load_toml(path, SceneFile)
     own = RIGS[rig or file.rig]
     robot = robot or (load_robot(path.parent / file.robot) if file.robot else own.robot)
-    try:
-        hardware = msgspec.convert(asdict(own.hardware) | file.hardware, Hardware)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{path}: [hardware]: {error}") from None
+    with blaming(f"{path}: [hardware]"):
+        hardware = convert(asdict(own.hardware) | file.hardware, Hardware)
     building = load_map(path.parent / file.map) if file.map else None
-    try:
+    with blaming(path):
         world = _build_world(file, building)
         _check_names(file)
         legs = _plan_legs(file, world, robot)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     image = building.image if building else None
     return Scene(world, Rig(robot, hardware), legs, file.errand, file.people, image)
 

@@ -6,14 +6,14 @@ from pathlib import Path
 from random import Random
 from typing import Annotated, Literal, NamedTuple
 
-import msgspec
 import numpy as np
 import yaml
 from msgspec import Meta, Struct
 from PIL import Image
 
 from tolman.arrays import Bools, Floats
-from tolman.config.load import read_text
+from tolman.config.load import blaming, quote_line, read_text, refuse_repeats
+from tolman.config.mistakes import convert
 from tolman.errors import InputError
 from tolman.geometry import Pose
 from tolman_sim.world import Coordinate, World, outline
@@ -73,16 +73,27 @@ def load_map(path: Path) -> Building:
 
 def _read_description(path: Path) -> MapFile:
     text = read_text(path, MAX_YAML_BYTES)
-    try:
-        description = msgspec.convert(yaml.safe_load(text), MapFile, strict=False)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise InputError(f"{path}: {' '.join(str(error).split())}") from None
-    keys = [key.value for document in yaml.compose_all(text, yaml.SafeLoader) for key, _ in document.value]
-    if repeated := [key for key in keys if keys.count(key) > 1]:
-        raise InputError(f"{path}: `{repeated[0]}` is given twice")
+    with blaming(path):
+        description = convert(_parse(text), MapFile, strict=False)  # to YAML 1.1, 1e-1 is text
     if description.free_thresh > description.occupied_thresh:
         raise InputError(f"{path}: `free_thresh` is above `occupied_thresh`")
     return description
+
+
+def _parse(text: str) -> object:
+    try:
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.SafeLoader)):
+            raise InputError("it may hold no aliases, since a few lines of them can fill the memory")
+        document = yaml.safe_load(text)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{error.problem} (at line {line}): {quote_line(text, line)}") from None
+    except yaml.YAMLError as error:
+        raise InputError(str(error).splitlines()[0]) from None
+    if not isinstance(document, dict):
+        raise InputError("a map's YAML file has lines such as `image: floor.pgm`")
+    refuse_repeats(key.value for key, _ in yaml.compose(text, yaml.SafeLoader).value)
+    return document
 
 
 def _read_occupancy(path: Path, description: MapFile) -> Floats:
