@@ -12,13 +12,17 @@ from tests.support.boards import (
     now,
     on_the_stand,
     plugged_in,
+    quick_firmware,
     real_firmware,
     reference_robot,
     skipping_time,
     time_until,
 )
+from tests.support.waiting import until
 from tolman.drivers import open_devices
-from tolman.drivers.board import SerialBase
+from tolman.drivers.board import BAUD, SerialBase
+from tolman.drivers.port import open_port
+from tolman.errors import JobError
 from tolman.firmware import frames
 from tolman.geometry import Pose
 from tolman.signals import STILL, Twist
@@ -26,6 +30,7 @@ from tolman_host.processes import background
 from tolman_sim import IDEAL, Simulation
 from tolman_sim.rigs import paper_robot
 from tolman_sim.twins import serve_twins
+from tolman_sim.twins.lines import open_line
 
 BANNER = b'MicroPython v1.29.0 on 2026-08-24; Raspberry Pi Pico with RP2040\r\nType "help()".\r\n>>> '
 
@@ -170,3 +175,36 @@ async def test_frames_held_up_on_the_way_show_their_age_and_start_nothing(tmp_pa
         line.read = read
         await asyncio.sleep(0.5)
         assert stand.body.distance == 0
+
+
+@pytest.mark.parametrize("typed", [b"", b"\x01", b"(\r"], ids=["prompt", "raw", "continued"])
+@skipping_time
+async def test_firmware_left_at_its_prompt_before_any_drive_is_restarted(tmp_path, typed):
+    async with on_the_stand(tmp_path, board=real_firmware()) as stand:
+        stand.pico.throw("KeyboardInterrupt")
+        await time_until(lambda: stand.pico.state == "repl")
+        (tmp_path / "rover-board").write_bytes(typed)
+        await asyncio.sleep(0.1)
+        base = SerialBase(stand.robot)
+        async with background(base.run()):
+            await time_until(lambda: not base.fault, 300)  # the prompt keeps real time
+
+
+async def test_a_pico_without_the_firmware_is_not_restarted(tmp_path):
+    async with on_the_stand(tmp_path, board=quick_firmware(flashed=False)) as stand:
+        base, said, write = SerialBase(stand.robot), bytearray(), stand.twins.board.write
+        stand.twins.board.write = lambda data: (said.extend(data), write(data))
+        async with background(base.run()):
+            await until(lambda: b"ImportError" in said and "tolman flash" in base.fault)
+        assert stand.pico.restarts == 0
+
+
+async def test_writing_never_waits_for_a_board_that_has_stopped_reading(tmp_path):
+    line = open_line(tmp_path / "board", BAUD)
+    async with open_port(line.path, BAUD) as port:
+        for _ in range(100):
+            port.write(bytes(4096))
+        line.unplug()
+        port.write(b"gone")
+        with pytest.raises(JobError, match="unplugged"):
+            await port.read()
