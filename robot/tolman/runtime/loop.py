@@ -76,67 +76,19 @@ class ControlLoop:
             self._base.drive(STILL)
             notifier.close()
 
-    def obey(self, order: orders.Order, id: str) -> list[Storable]:
-        """Applies an admitted order between two ticks, and returns what it gave to be stored."""
-        if isinstance(order, orders.Release) and self._stop_switch:
-            raise InputError("the stop switch is still pressed")
-        if isinstance(order, orders.Release) and self._grounded:
-            raise InputError(self._grounded)
-        if isinstance(order, orders.Estop):
-            self._base.drive(STILL)
-        if isinstance(order, STOPS) or self.status.mode == "estopped":
-            self._teleop.interrupt(time.monotonic())
-        changes = self._mind.apply(order)
-        if isinstance(order, orders.Go | orders.Errand | orders.Chase):
-            self._errand = id
-            self._homeward = (
-                isinstance(order, orders.Go) and order.goal == self._mind.pilot.robot.driving.home
-            )
-        return changes
-
-    async def _rest(self, due: float, driven: bool) -> float:
-        """Returns when the next tick fell due: early if a driver's hold ends, so that it ends on time."""
-        await asyncio.sleep(LEAST_REST)
-        while (left := (min(due, self._teleop.held_until) if driven else due) - time.monotonic()) > 0:
-            self._drive_heard.clear()
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(left):
-                    await self._drive_heard.wait()
-        return min(due, time.monotonic())
-
-    def _hear_drive(self, incoming: Incoming[Drive]) -> None:
-        self._teleop.hear(incoming.read(), time.monotonic())
-        self._drive_heard.set()
-
     def _tick(self, now: float) -> Report:
         reading = self._sense(now)
         self._stop_if_need_be(now)
-        was_under_way = self.status.mode in UNDER_WAY
+        before = self.status
         sent = self._mind.step(reading, *self._teleop.command(now))
         self._base.drive(sent)
-        if (
-            was_under_way
-            and self.status.charge == "low"
-            and self.status.mode != "paused"
-            and not self._homeward
-        ):
-            self._errand = None  # it has turned for home, and arriving there must not count as that errand's
+
         self._asker.tick(now)
+        self._notice_turning_for_home(before)
         report = self._report(reading)
         self._telemetry.publish(report, reading, sent)
         self._log_changes(report)
         return report
-
-    def _log_changes(self, report: Report) -> None:
-        before, self._reported = self._reported, report
-        if before is None or report.mode != before.mode:
-            log.info("%s", report.sentence)
-        faults = before.faults if before else ()
-        for fault in report.faults:
-            if fault not in faults:
-                log.warning("%s", fault)
-        if faults and not report.faults:
-            log.info("every part is working")
 
     def _sense(self, now: float) -> Reading:
         state = self._base.sense(now)
@@ -163,6 +115,12 @@ class ControlLoop:
         elif status.endless and status.mode in UNDER_WAY and now - self._telemetry.linked_at > timeout:
             self.obey(orders.Pause(f"no link for {timeout:g} s, so nobody could have ended the patrol"), "")
 
+    def _notice_turning_for_home(self, before: Status) -> None:
+        """On a low battery it leaves its errand, and arriving at home must not count as that errand's."""
+        driving_on = before.mode in UNDER_WAY and self.status.mode != "paused"
+        if driving_on and self.status.charge == "low" and not self._homeward:
+            self._errand = None
+
     def _report(self, reading: Reading) -> Report:
         return Report(
             **asdict(self.status),
@@ -175,8 +133,51 @@ class ControlLoop:
             faults=tuple(fault for part in self._watched if (fault := part.fault)),
         )
 
+    def _log_changes(self, report: Report) -> None:
+        before, self._reported = self._reported, report
+        if before is None or report.mode != before.mode:
+            log.info("%s", report.sentence)
+        faults = before.faults if before else ()
+        for fault in report.faults:
+            if fault not in faults:
+                log.warning("%s", fault)
+        if faults and not report.faults:
+            log.info("every part is working")
+
     def _summary(self, report: Report) -> str:
         """For `systemctl status`, and for `tolman deploy`, which upgrades only a parked robot."""
         parked = report.mode in PARKED and report.driver is None
         board = "down" if self._base.fault else "up"
         return f"{'parked' if parked else 'busy'}; board {board}; {report.sentence}"
+
+    async def _rest(self, due: float, driven: bool) -> float:
+        """Returns when the next tick fell due: early if a driver's hold ends, so that it ends on time."""
+        await asyncio.sleep(LEAST_REST)
+        while (left := (min(due, self._teleop.held_until) if driven else due) - time.monotonic()) > 0:
+            self._drive_heard.clear()
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(left):
+                    await self._drive_heard.wait()
+        return min(due, time.monotonic())
+
+    def _hear_drive(self, incoming: Incoming[Drive]) -> None:
+        self._teleop.hear(incoming.read(), time.monotonic())
+        self._drive_heard.set()
+
+    def obey(self, order: orders.Order, id: str) -> list[Storable]:
+        """Applies an admitted order between two ticks, and returns what it gave to be stored."""
+        if isinstance(order, orders.Release) and self._stop_switch:
+            raise InputError("the stop switch is still pressed")
+        if isinstance(order, orders.Release) and self._grounded:
+            raise InputError(self._grounded)
+        if isinstance(order, orders.Estop):
+            self._base.drive(STILL)
+        if isinstance(order, STOPS) or self.status.mode == "estopped":
+            self._teleop.interrupt(time.monotonic())
+        changes = self._mind.apply(order)
+        if isinstance(order, orders.Go | orders.Errand | orders.Chase):
+            self._errand = id
+            self._homeward = (
+                isinstance(order, orders.Go) and order.goal == self._mind.pilot.robot.driving.home
+            )
+        return changes
