@@ -12,6 +12,8 @@ import aiomqtt
 
 from tolman.link.endpoint import Endpoint
 
+NO_GREETING = "the connection ended before it answered; it may be frozen, or need TLS"
+
 _UNHEARD = logging.getLogger(__name__)
 _UNHEARD.disabled = True  # paho logs each failure that Connection then reports in its own words
 
@@ -64,7 +66,7 @@ class Session(aiomqtt.Client):
 
     def _on_disconnect(self, *arguments: Any) -> None:
         if not self._connected.done():  # aiomqtt would go on waiting for the broker's greeting
-            self._connected.set_exception(aiomqtt.MqttError("it closed the connection; does it need TLS?"))
+            self._connected.set_exception(aiomqtt.MqttError(NO_GREETING))
         elif not self._connected.cancelled():
             super()._on_disconnect(*arguments)
 
