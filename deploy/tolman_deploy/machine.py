@@ -20,7 +20,7 @@ OLDEST_PYTHON = (3, 11)
 RELEASE_MB = 150  # two releases and a backup
 APT_MB = {"numpy": 60, "picamera2": 400}
 
-SHARED_WITH_INSTALLER = ("__init__.py", "errors.py", "store/__init__.py", "store/files.py")
+SHARED_WITH_INSTALLER = ("__init__.py", "errors.py", "lazy.py", "store/__init__.py", "store/files.py")
 
 
 class Facts(msgspec.Struct, frozen=True):

@@ -1,8 +1,21 @@
+"""What the pictures that commands draw have in common."""
+
+from collections.abc import Mapping
 from pathlib import Path
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tolman.errors import InputError
+from tolman.status import Point
+
+INK, TAUGHT, DRIVEN, ALARM = "#263238", "#90a4ae", "#1565c0", "#d32f2f"
+
+
+def name_places(axes: Axes, places: Mapping[str, Point]) -> None:
+    for name, point in places.items():
+        axes.plot(*point, "o", color=INK, markerfacecolor="white", zorder=4)
+        axes.annotate(name, point, xytext=(5, 5), textcoords="offset points", parse_math=False)
 
 
 def save(figure: Figure, path: Path) -> None:

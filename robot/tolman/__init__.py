@@ -1,7 +1,8 @@
 """Tolman: drive a route once and the robot repeats it, slipping between things that move."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from tolman.lazy import lazy_names
 
 if TYPE_CHECKING:
     from tolman.anticipation.anticipator import Anticipator
@@ -18,7 +19,6 @@ __all__ = [
     "Tracks", "Twist", "load_robot",
 ]  # fmt: skip
 
-# Loaded on first use, so that `tolman estop` does not wait for the whole core.
 _HOMES = {
     "anticipation.anticipator": ("Anticipator",),
     "anticipation.memory": ("Memory",),
@@ -29,10 +29,4 @@ _HOMES = {
     "pilot": ("Pilot",),
     "signals": ("Blob", "Mover", "Reading", "Tracks", "Twist"),
 }
-
-
-def __getattr__(name: str) -> object:
-    for home, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"tolman.{home}"), name)
-    raise AttributeError(f"module 'tolman' has no attribute {name!r}")
+__getattr__ = lazy_names(__name__, _HOMES)

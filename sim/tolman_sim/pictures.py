@@ -11,9 +11,8 @@ from matplotlib.patches import Circle, Polygon
 
 from tolman.arrays import Floats
 from tolman.status import Point
+from tolman_host.figures import ALARM, DRIVEN, INK, TAUGHT, name_places
 from tolman_sim.world import World
-
-INK, TAUGHT, DRIVEN, ALARM = "#263238", "#90a4ae", "#1565c0", "#d32f2f"
 
 
 def draw_world(axes: Axes, world: World, colour: str = INK) -> None:
@@ -27,12 +26,6 @@ def draw_world(axes: Axes, world: World, colour: str = INK) -> None:
         axes.add_patch(Polygon(well.corners(), fill=False, hatch="////", color="darkorange"))
     axes.set_aspect("equal")
     axes.autoscale_view()
-
-
-def name_places(axes: Axes, places: Mapping[str, Point]) -> None:
-    for name, point in places.items():
-        axes.plot(*point, "o", color=INK, markerfacecolor="white", zorder=4)
-        axes.annotate(name, point, xytext=(5, 5), textcoords="offset points", parse_math=False)
 
 
 def draw_drives(

@@ -1,5 +1,7 @@
 """The `tolman` command. A subcommand's module is imported only when it is run."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -54,7 +56,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Routes and data": {
         "routes list": ("tolman.cli.routes:list_", "List the routes in a data folder."),
-        "routes plot": ("tolman_sim.route_plot:plot", "Draw routes, with their places."),
+        "routes plot": ("tolman_host.route_plot:plot", "Draw routes, with their places."),
         "routes import": ("tolman.cli.routes:import_", "Store a logged drive or an exported route."),
         "routes export": ("tolman.cli.routes:export", "Write a route to a file, for another robot."),
         "routes rename": ("tolman.cli.routes:rename", "Give a route another name."),
@@ -76,15 +78,12 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # sweeping numba's or matplotlib's objects on the way out takes 0.2 s
     try:
         try:
             status = _run(list(sys.argv[1:] if arguments is None else arguments))
-        except* (
-            InputError,
-            JobError,
-            ModuleNotFoundError,
-            PermissionError,
-        ) as failures:  # task groups bundle them
+        # Task groups bundle their errors.
+        except* (InputError, JobError, ModuleNotFoundError, PermissionError) as failures:
             status = _complain(failures)
         sys.stdout.flush()
     except KeyboardInterrupt:

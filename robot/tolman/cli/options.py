@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from tolman.cli.main import plain
+from tolman.errors import InputError
 
 Data = Annotated[Path, Parameter(env_var="TOLMAN_DATA", help="The robot's data folder.")]
 RobotFile = Annotated[Path, Parameter(help="The robot's description, robot.toml.")]
@@ -24,6 +25,13 @@ class Target:
 
 
 ANY = Target()
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
 
 
 class OneLine(logging.Formatter):

@@ -1,14 +1,11 @@
 """`tolman demo`."""
 
 import sys
-from typing import Annotated
 
 import msgspec
-from cyclopts import Parameter
 
+from tolman.cli.options import Flag
 from tolman.errors import InputError
-
-Flag = Annotated[bool, Parameter(negative="")]
 
 
 def demo(*, headless: Flag = False, json: Flag = False, stay: Flag = False, seed: int = 0) -> int:
@@ -17,16 +14,11 @@ def demo(*, headless: Flag = False, json: Flag = False, stay: Flag = False, seed
     It teaches a route, repeats it past moving things with plans from the host, then again on what the robot
     learned, with the planner stopped. The exit status is 0 only if the robot arrived untouched both times.
 
-    Parameters
-    ----------
-    headless
-        Do without the dashboard.
-    json
-        Print the result as one line of JSON; progress goes to standard error.
-    stay
-        Keep going afterwards, until Ctrl-C, so that you can drive and teach the robot yourself.
-    seed
-        Of the simulator's noise.
+    Args:
+        headless: Do without the dashboard.
+        json: Print the result as one line of JSON; progress goes to standard error.
+        stay: Keep going afterwards, until Ctrl-C, so that you can drive and teach the robot yourself.
+        seed: Of the simulator's noise.
     """
     from tolman.runtime.ending import run_until_signalled
     from tolman_sim.demo.show import put_on_show

@@ -4,8 +4,8 @@ import asyncio
 import json
 from pathlib import Path
 
+from tolman.cli.options import make_folder
 from tolman.config.broker import Broker
-from tolman.errors import InputError
 from tolman_sim.demo.truth import share_truth
 from tolman_sim.hil import Pico
 from tolman_sim.scenes.scene import Scene
@@ -28,10 +28,7 @@ async def serve_scene(
     robot, simulation = scene.rig.robot, Simulation(scene.world, seed)
     body = simulation.add_robot(robot, scene.start, scene.rig.hardware)
     scene.populate(simulation)
-    try:
-        ports.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {ports}: {error.strerror}") from None
+    make_folder(ports)
     boards = serve_twins(
         simulation,
         {body: robot},

@@ -9,7 +9,7 @@ from cyclopts import Parameter, validators
 def cir(
     *,
     trials: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=10_000))] = 90,
-    seed: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 100_000,
+    seed: Annotated[int, Parameter(validator=validators.Number(gte=0))] = 400_000,
     output: Path = Path("cir"),
 ) -> None:
     """Villacorta-Atienza and Makarov's memory: three situations, training, noise and capacity.

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from tolman.anticipation.situation import Answer
-from tolman.errors import InputError
+from tolman.cli.options import make_folder
 from tolman_host import plan
 from tolman_host.cir.picture import draw_plan
 from tolman_host.figures import save
@@ -19,10 +19,7 @@ PICTURED_CYCLES = (2, 6, 70, 220)  # those of the paper's figure 6
 
 
 def run_experiment(trials: int, seed: int, output: Path) -> None:
-    try:
-        output.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {output}: {error.strerror}") from None
+    make_folder(output)
     planned = {method: [plan(s, method) for s in THREE] for method in ("lattice", "marching", "spacetime")}
     save(_gallery(planned), output / "situations.png")
     recalled = {}

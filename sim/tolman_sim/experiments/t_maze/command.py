@@ -9,7 +9,7 @@ from cyclopts import Parameter, validators
 def t_maze(
     *,
     trials: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=10_000))] = 64,
-    seed: int = 100_000,
+    seed: int = 400_000,
     output: Path = Path("t-maze"),
 ) -> None:
     """Endo and Arkin's T-maze: Explore alone, their method as printed, and Tolman's default.

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from tolman.arrays import Floats
+from tolman_host.figures import ALARM, DRIVEN, INK
 from tolman_sim.experiments.t_maze.corridor import (
     CHOOSERS,
     EVENT_COUNTS,
@@ -16,7 +17,7 @@ from tolman_sim.experiments.t_maze.corridor import (
     tallest_peaks,
 )
 from tolman_sim.experiments.t_maze.methods import Run
-from tolman_sim.pictures import ALARM, DRIVEN, INK, draw_world
+from tolman_sim.pictures import draw_world
 
 PAPER_PERCENT = 80
 SPIKES = 16

@@ -7,8 +7,8 @@ from statistics import fmean
 import numpy as np
 
 from tolman.arrays import Floats
+from tolman.cli.options import make_folder
 from tolman.cli.progress import with_progress
-from tolman.errors import InputError
 from tolman.store.files import write_atomically
 from tolman_host.figures import save
 from tolman_sim.experiments.t_maze import plots
@@ -17,10 +17,7 @@ from tolman_sim.experiments.t_maze.methods import DEFAULT, METHODS, PRINTED, Run
 
 
 def run_experiment(seeds: range, folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
+    make_folder(folder)
     results = {
         name: [method(seed) for seed in with_progress(seeds, name, len(seeds))]
         for name, method in METHODS.items()

@@ -11,8 +11,7 @@ from tolman.episodic.route import Route
 from tolman.errors import InputError
 from tolman.store.database import existing
 from tolman.store.edits import reading
-from tolman_host.figures import save
-from tolman_sim.pictures import DRIVEN, name_places
+from tolman_host.figures import DRIVEN, name_places, save
 
 MAX_PANELS = 36
 

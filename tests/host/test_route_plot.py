@@ -1,16 +1,16 @@
 from PIL import Image
 
-from bench.routes.scenes import SCENES, run_trial
+from tests.support.runtime import taught_route
 from tolman.cli.main import main
 from tolman.orders import Adopt
 from tolman.store.edits import edit
-from tolman_sim.route_plot import draw_routes
+from tolman_host.route_plot import draw_routes
 
 
 def test_stored_routes_are_drawn_with_their_names_as_text(tmp_path, capsys):
-    route = run_trial(SCENES["rooms"], 0).lesson.routes[0].renamed(r"$\nonsense{$")
+    route = taught_route().renamed(r"$\nonsense{$")
     (panel,) = draw_routes([route]).axes
-    assert [text.get_text() for text in panel.texts] == ["a", "b"]
+    assert [text.get_text() for text in panel.texts] == ["desk", "door"]
 
     edit(tmp_path, Adopt(route.to_bytes()))
     options = ["--data", str(tmp_path), "--output", str(tmp_path / "routes.png")]
