@@ -2,34 +2,22 @@
 
 import argparse
 import hashlib
-import json
 import os
 import pkgutil
 import sys
-import time
+import traceback
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from functools import cache
-from importlib import import_module
 from itertools import groupby
-from multiprocessing import get_context
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import track
-
 from bench import proofs
-from bench.rows import Result, Row, Tally
+from bench.rows import Result, Row, Tally, total
+from bench.workers import Batch, Lane, load, rows_of, run_lanes
+from tolman.cli.progress import with_progress
 
 ROOT = Path(__file__).parents[1]
-UNSEEN_SEEDS = 100_000  # tuning keeps below 10,000
-
-Results = dict[str, dict[int, Result]]  # by row, then seed
-
-
-@cache
-def rows_of(area: str) -> dict[str, Row | Tally]:
-    return {f"{area}/{row.name}": row for row in import_module(f"bench.proofs.{area}").ROWS}
+UNSEEN_SEEDS = 400_000  # tuning keeps below 10,000
+LOWEST_PRIORITY = 19
 
 
 def select(filters: Sequence[str]) -> dict[str, Row | Tally]:
@@ -51,51 +39,31 @@ def fingerprint() -> str:
     return digest.hexdigest()[:12]
 
 
-def load(journal: Path) -> Results:
-    results: Results = {}
-    for batch in journal.glob("*.json"):
-        for name, seed, result in json.loads(batch.read_text()):
-            results.setdefault(name, {})[seed] = result
-    return results
-
-
-def run_batch(name: str, seeds: Sequence[int], journal: Path) -> None:
-    row = rows_of(name.partition("/")[0])[name]
-    assert isinstance(row, Row)
-    entries = []
-    for seed in seeds:
-        began = time.process_time()
-        try:
-            result = row.trial(seed)
-        except Exception as error:
-            error.add_note(f"in {name}, seed {seed}")
-            raise
-        entries.append((name, seed, {**result, "cpu_seconds": time.process_time() - began}))
-    partial = journal / f"{name.replace('/', '.')}.{seeds[0]}.partial"
-    partial.write_text(json.dumps(entries, default=float))
-    partial.replace(partial.with_suffix(".json"))
-
-
-def run_missing(rows: dict[str, Row], seeds: dict[str, range], journal: Path, jobs: int) -> None:
-    done = load(journal)
-    batches = []
+def run_missing(rows: dict[str, Row], seeds: dict[str, range], journal: Path, jobs: int) -> bool:
+    """False if a trial crashed. Real-time rows mostly wait, so the rest run beside them and give way."""
+    done, batches = load(journal), []
     for name, row in rows.items():
         missing = [seed for seed in seeds[name] if seed not in done.get(name, {})]
-        batches += [(name, list(batch)) for _, batch in groupby(missing, lambda seed, n=row.batch: seed // n)]
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    pool = ProcessPoolExecutor(jobs, get_context("spawn"))
-    try:
-        futures = [pool.submit(run_batch, name, batch, journal) for name, batch in batches]
-        console = Console(stderr=True)
-        for future in track(as_completed(futures), "Proving", len(futures), console=console, transient=True):
-            future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+        batches += [Batch(name, list(part)) for _, part in groupby(missing, lambda k, n=row.batch: k // n)]
+    batches.sort(key=lambda batch: -len(batch.seeds))  # a long one that began last would run alone
+    paced = [batch for batch in batches if rows[batch.row].real_time]
+    flat_out = [batch for batch in batches if not rows[batch.row].real_time]
+    lanes = [Lane(paced, max(jobs // 2, 1)), Lane(flat_out, jobs, LOWEST_PRIORITY if paced else 0)]
+    crashed = False
+    for error in with_progress(run_lanes(lanes, journal), "Proving", len(batches)):
+        if error:
+            traceback.print_exception(error)
+            crashed = True
+    return not crashed
+
+
+def cost(row: Row, results: Sequence[Result]) -> str:
+    paced = f" in {total('clock_seconds')(results):.0f} s of real time" if row.real_time else ""
+    return f", {total('cpu_seconds')(results):.0f} CPU s{paced}"
 
 
 def report(name: str, row: Row | Tally, results: Sequence[Result]) -> bool:
-    cpu = f", {sum(result['cpu_seconds'] for result in results):.0f} CPU s" if isinstance(row, Row) else ""
-    print(f"{name}  ({len(results)} trials{cpu})")
+    print(f"{name}  ({len(results)} trials{cost(row, results) if isinstance(row, Row) else ''})")
     met = True
     for figure in row.figures:
         value = figure.measure(results)
@@ -125,16 +93,19 @@ def main() -> int:
     journal = options.journal or ROOT / "build" / "prove" / fingerprint()
     journal.mkdir(parents=True, exist_ok=True)
     print(f"Each trial's result is kept in {journal}", flush=True)
-    run_missing(rows, seeds, journal, options.jobs)
+    all_met = run_missing(rows, seeds, journal, options.jobs)
 
-    done, all_met = load(journal), True
+    done = load(journal)
+    ran = {name: [done[name][seed] for seed in seeds[name] if seed in done.get(name, {})] for name in rows}
     for name, row in chosen.items():
         area = name.partition("/")[0]
         parts = [name] if isinstance(row, Row) else [f"{area}/{part}" for part in row.rows]
-        if results := [done[part][seed] for part in parts for seed in seeds.get(part, ())]:
+        if results := [result for part in parts for result in ran.get(part, ())]:
             all_met &= report(name, row, results)
         else:
             print(f"{name}  skipped: {getattr(row, 'skip', None) or 'none of its trials ran'}")
+    minutes = sum(result["cpu_seconds"] for results in ran.values() for result in results) / 60
+    print(f"In all, {minutes:.1f} CPU minutes")
     return 0 if all_met else 1
 
 

@@ -32,6 +32,7 @@ class Row:
     figures: Sequence[Figure]
     batch: int = 10  # so many consecutive seeds run in one process, and so may share a cache
     skip: str | None = None  # why it cannot run here
+    real_time: bool = False  # paced by the clock, so it needs little of a core, but needs that promptly
 
 
 @dataclass(frozen=True)

@@ -36,18 +36,13 @@ def install_and_run(requirement: Callable[[Path, Path], str], seed: int) -> Resu
         subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
         pip = programs / "pip"
         subprocess.run([pip, "install", "--quiet", requirement(pip, folder)], check=True)
-        return run_demo([programs / "tolman"], elsewhere, seed)
+        return run_demo(programs / "tolman", elsewhere, seed)
 
 
-def run_in_checkout(seed: int) -> Result:
-    with tempfile.TemporaryDirectory() as name:
-        return run_demo([sys.executable, "-m", "tolman"], Path(name), seed)
-
-
-def run_demo(tolman: list[str | Path], folder: Path, seed: int) -> Result:
+def run_demo(tolman: Path, folder: Path, seed: int) -> Result:
     began = time.monotonic()
     done = subprocess.run(
-        [*tolman, "demo", "--headless", "--json", "--seed", str(seed)],
+        [tolman, "demo", "--headless", "--json", "--seed", str(seed)],
         cwd=folder,
         env=os.environ | {"TMPDIR": str(folder), "PYTHONPATH": ""},
         capture_output=True,
@@ -72,7 +67,6 @@ FIGURES = [
 ]
 
 ROWS = [
-    Row("wheel", partial(install_and_run, wheel), 1, FIGURES),
-    Row("git-url", partial(install_and_run, git_url), 1, FIGURES, skip=NO_GIT),
-    Row("checkout", run_in_checkout, 1, FIGURES),
+    Row("wheel", partial(install_and_run, wheel), 1, FIGURES, real_time=True),
+    Row("git-url", partial(install_and_run, git_url), 1, FIGURES, skip=NO_GIT, real_time=True),
 ]

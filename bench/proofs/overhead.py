@@ -60,5 +60,13 @@ UNITS = {"robot": "mm", "heading": "deg", "mover": "mm", "velocity": "mm/s"}
 ROWS = [
     Row("accuracy", accuracy, 30, [Figure(f"{key} p95 {unit}", p95(key)) for key, unit in UNITS.items()]),
     Row("arena", lambda seed: asdict(cross_arena(seed)), 100, CROSSING),
-    Row("arena-live", live, 10, CROSSING, batch=2, skip=None if find_mosquitto() else f"needs `{INSTALL}`"),
+    Row(
+        "arena-live",
+        live,
+        10,
+        CROSSING,
+        batch=2,
+        skip=None if find_mosquitto() else f"needs `{INSTALL}`",
+        real_time=True,
+    ),
 ]

@@ -222,7 +222,15 @@ LAST_SECOND = [
 ]
 NO_BROKER = None if find_mosquitto() else "Mosquitto is not installed"
 KILLS = [
-    Row("kills while teaching", in_a_new_folder(teaching), 75, INTACT + LAST_SECOND, 5, NO_BROKER),
+    Row(
+        "kills while teaching",
+        in_a_new_folder(teaching),
+        75,
+        INTACT + LAST_SECOND,
+        5,
+        NO_BROKER,
+        real_time=True,
+    ),
     Row("kills while learning", in_a_new_folder(learning), 75, INTACT, 25),
     Row("kills while importing", in_a_new_folder(importing), 75, INTACT, 25),
     Row("kills while restoring", in_a_new_folder(restoring), 75, INTACT, 25),

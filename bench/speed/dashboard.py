@@ -6,12 +6,12 @@ import math
 import random
 import tempfile
 import time
-import timeit
 from pathlib import Path
 from statistics import median
 
 import msgspec
 
+from bench.cpu import least_seconds
 from tests.support.page import talking
 from tests.support.runtime import ROBOT, Running, running
 from tests.support.waiting import until
@@ -37,7 +37,7 @@ def time_updates(robots: int) -> None:
         for seen in pages:
             msgspec.json.encode(feed.news(seen, None))
 
-    seconds = min(timeit.repeat(update, timer=time.process_time, number=10)) / 10
+    seconds = least_seconds(update, runs=50)
     print(f"{robots:>5} robots to 10 pages: {1e3 * seconds:.2f} ms of CPU an update")
 
 
@@ -50,7 +50,7 @@ def time_layout(routes: int) -> None:
         for leg in range(routes)
     )
     network = Network("boot", 0.0, ROBOT.body, ROBOT.sonar, 60.0, routes=chain)
-    seconds = min(timeit.repeat(lambda: lay_out(network), timer=time.process_time, number=1))
+    seconds = least_seconds(lambda: lay_out(network))
     print(f"{routes:>5} joined routes: {1e3 * seconds:.1f} ms of CPU to lay out")
 
 

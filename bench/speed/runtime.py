@@ -1,10 +1,9 @@
-"""`tolman run` with a large store, beside its bare imports; and each command, on usual and tenfold inputs."""
+"""`tolman run` with a large store, beside its bare imports."""
 
 import asyncio
 import contextlib
 import os
 import re
-import resource
 import socket
 import subprocess
 import sys
@@ -17,7 +16,8 @@ import numpy as np
 import psutil
 from msgspec import structs
 
-from tests.support.runtime import ROBOT, ROBOT_TOML, RoomBase, write_robot
+from bench.cpu import TOLMAN, command_seconds
+from tests.support.runtime import ROBOT, ROBOT_TOML
 from tests.support.waiting import until
 from tolman import Anticipator, Memory, Twist, changes, orders
 from tolman.benchmark.crossings import crossing
@@ -35,20 +35,7 @@ from tolman_sim.worlds.rooms import room
 EVENTS = 100_000
 STARTS = 3
 DRIVE_SECONDS = 15
-LOG_ROWS = 1500
-IMPORTS = "import asyncio, sqlite3, aiomqtt, cyclopts, mcap.writer, msgspec, numpy, serial_asyncio_fast"
-TOLMAN = (sys.executable, "-m", "tolman")
-
-
-def cpu_seconds(*command: object, runs: int = STARTS) -> float:
-    """The least of a few runs."""
-    times = []
-    for _ in range(runs):
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        times.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
-    return min(times)
+IMPORTS = "import asyncio, sqlite3, aiomqtt, cyclopts, mcap.writer, msgspec, numpy, serial"
 
 
 def full_memory() -> Memory:
@@ -104,9 +91,6 @@ async def large_store(data: Path, bare: float) -> None:
             await robot.advice(await robot.stop())
             peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]
             print(f"peak resident memory, after also teaching and surveying: {int(peak) * 1024 / 1e6:.1f} MB")
-        newest = max((data / "recordings").iterdir())
-        print(f"replay of that run: {cpu_seconds(*TOLMAN, 'replay', newest):.2f} s")
-    print(f"routes list: {cpu_seconds(*TOLMAN, 'routes', 'list', '--data', data):.2f} s")
 
 
 @contextlib.asynccontextmanager
@@ -119,29 +103,8 @@ async def ready_runtime(data: Path) -> AsyncIterator[psutil.Process]:
             yield psutil.Process(process.pid)
 
 
-def logs(folder: Path) -> None:
-    """A robot shuttles up and down a room."""
-    robot, base, rows = write_robot(folder), RoomBase(), []
-    for row in range(10 * LOG_ROWS):
-        base.body.command(Twist(vx=0.3 if row // 120 % 2 == 0 else -0.3))
-        base.simulation.advance(0.1)
-        rows.append([base.simulation.t, base.body.velocity.vx, 0, *base.body.read().sonar])
-    header = ",".join(["t", "v", "w", *(f"sonar_{k}" for k in range(8))])
-    for count in (LOG_ROWS, 10 * LOG_ROWS):
-        np.savetxt(log := folder / f"{count}.csv", rows[:count], "%.3f", ",", header=header)
-        options = ("--robot", robot, "--data", folder / "imports", "--replace")
-        importing = cpu_seconds(*TOLMAN, "routes", "import", log, *options)
-        taught = folder / f"{LOG_ROWS}.csv"
-        localizing = cpu_seconds(*TOLMAN, "localize", "--robot", robot, "--teach", taught, log, runs=1)
-        print(f"{count:,} rows: routes import {importing:.2f} s, localize {localizing:.2f} s")
-
-
 def main() -> None:
-    bare = cpu_seconds(sys.executable, "-c", IMPORTS)
+    bare = command_seconds(sys.executable, "-c", IMPORTS)
     print(f"CPU time. Bare imports: {bare:.2f} s")
-    for arguments in (["--help"], ["estop", "--help"]):
-        print(f"tolman {' '.join(arguments)}: {cpu_seconds(*TOLMAN, *arguments):.2f} s")
     with tempfile.TemporaryDirectory() as folder:
         asyncio.run(large_store(Path(folder), bare))
-    with tempfile.TemporaryDirectory() as folder:
-        logs(Path(folder))

@@ -1,12 +1,12 @@
 """A simulated tick, beside the same ring cast in plain numpy; and the time to load and plan on a map."""
 
 import time
-from collections.abc import Callable
 from functools import partial
 from random import Random
 
 import numpy as np
 
+from bench.cpu import least_seconds
 from bench.routes.courses import BUILDINGS, MAPS, NO_MAPS, building
 from tolman.arrays import Floats
 from tolman_sim import SimulatedBody, Simulation, rays
@@ -17,15 +17,6 @@ from tolman_sim.worlds.mazes import maze
 from tolman_sim.worlds.people import people_along
 from tolman_sim.worlds.rooms import room
 from tolman_sim.worlds.ros_map import load_map
-
-
-def least_seconds(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(4):
-        began = time.process_time()
-        work()
-        times.append(time.process_time() - began)
-    return min(times)
 
 
 def numpy_ring(body: SimulatedBody) -> Floats:
