@@ -122,8 +122,9 @@ class ControlLoop:
             self._errand = None
 
     def _report(self, reading: Reading) -> Report:
+        reason = self.status.reason or self._teleop.objection(reading.t)
         return Report(
-            **asdict(self.status),
+            **asdict(self.status) | {"reason": reason},
             boot=self.boot,
             t=reading.t,
             errand=self._errand,

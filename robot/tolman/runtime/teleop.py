@@ -19,6 +19,12 @@ class Teleop:
     def driver(self, now: float) -> str | None:
         return self._last.driver if now - self._moved < SEAT_KEPT else None
 
+    def objection(self, now: float) -> str:
+        """Why a driver who is holding on gets no motion, if they do not."""
+        return (
+            "it was stopped; let go, then drive again" if self._interrupted and now < self.held_until else ""
+        )
+
     def command(self, now: float) -> tuple[Twist | None, bool]:
         """What `Pilot.step` gets as `drive` and `override`."""
         if now >= self.held_until or self._interrupted:

@@ -92,6 +92,7 @@ async def test_release_does_not_set_off_a_robot_whose_driver_is_still_holding_on
         await run.robot.estop()
         await run.robot.release()
         assert set(await run.base.ticks(5)) == {STILL}
+        await until(lambda: "let go" in run.robot.report.reason)
 
 
 async def test_the_end_of_a_hold_does_not_wait_for_the_next_tick(mosquitto, tmp_path):
