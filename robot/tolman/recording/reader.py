@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
+import zstandard
 from mcap import records
 from mcap.exceptions import InvalidMagic
 from mcap.stream_reader import StreamReader, breakup_chunk
@@ -51,7 +52,8 @@ class Recording:
                     return msgspec.structs.replace(codec.unpack(payload, Snapshot), routes=tuple(routes))
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from None
-        raise InputError(f"{self.path}: the recording is empty, or was cut short before its first tick")
+        cause = "is damaged" if self.damaged else "is empty, or was cut short"
+        raise InputError(f"{self.path}: the recording {cause} before its first tick")
 
     def _messages(self) -> Iterator[tuple[str, bytes]]:
         topics = {}
@@ -71,17 +73,27 @@ class Recording:
         with file:
             try:
                 for record in StreamReader(file, emit_chunks=True, record_size_limit=MAX_CHUNK_BYTES).records:
-                    if not isinstance(record, records.Chunk):
-                        yield record
-                    elif record.uncompressed_size <= MAX_CHUNK_BYTES:
-                        yield from breakup_chunk(record, validate_crc=True)
+                    if isinstance(record, records.Chunk):
+                        yield from breakup_chunk(_within_limit(record), validate_crc=True)
                     else:
-                        raise ValueError("the chunk is too large")
+                        yield record
             except InvalidMagic:
                 raise InputError("this is not an MCAP file") from None
+            except MemoryError:  # which says nothing about the file
+                raise
             except Exception:  # mcap lets through whatever struct, zstd or a codec makes of bad bytes
                 self.unfinished = True
                 self.damaged = bool(file.read().strip(b"\0"))  # there was more, so it is not merely cut short
+
+
+def _within_limit(chunk: records.Chunk) -> records.Chunk:
+    """zstd goes by the size in its own header, whatever the chunk declares."""
+    if chunk.compression not in ("", "zstd"):
+        raise ValueError("Tolman packs no chunk that way")
+    claimed = zstandard.frame_content_size(chunk.data) if chunk.compression else 0
+    if max(chunk.uncompressed_size, claimed) > MAX_CHUNK_BYTES:
+        raise ValueError("the chunk is too large")
+    return chunk
 
 
 def _other_format(about: dict[str, str]) -> str:
