@@ -254,5 +254,6 @@ ROWS = [
             TOUCHED,
         ],
         skip=why_not(),
+        real_time=True,
     ),
 ]

@@ -20,6 +20,7 @@ APT_PACKAGES = {
     "dbus-daemon": "dbus",
     "dh_numpy3": "python3-numpy",
     "faketime": "faketime",
+    "gcc": "gcc",
     "ip": "iproute2",
     "micropython": "micropython",
     "mosquitto": "mosquitto",

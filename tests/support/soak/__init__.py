@@ -1,0 +1,1 @@
+"""A robot kept at work, in real time, while its parts fail. docs/figures/soak.md gives the method."""

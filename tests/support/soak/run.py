@@ -1,0 +1,137 @@
+"""A soak is a series of rounds: set the robot to work, strike, mend, and see it recover."""
+
+import asyncio
+import itertools
+import time
+from random import Random
+from statistics import median_high, median_low
+from typing import NamedTuple
+
+from tests.support.fast_forward import fast_forward
+from tests.support.soak.faults import FATAL, FAULTS
+from tests.support.soak.rig import PATIENCE, Rig
+from tests.support.soak.work import Operator
+from tests.support.waiting import until
+from tolman import orders
+from tolman.errors import InputError, JobError
+from tolman_sim.walkers import Person
+
+WORK = ("errand",) * 7 + ("driving", "driving", "teaching", "stopping")
+WALK = [(3.6, -1.9), (3.3, 0.5), (1.0, -0.5), (0.85, -1.7)]  # across the route twice, and out of its way
+MORTAL_SHARE = 0.4  # of a long run. One runtime lives through the rest, or no leak could show.
+ALLOWED_GROWTH = {"MB": 5, "descriptors": 0, "tasks": 0, "threads": 2}  # asyncio's pool grows on demand
+
+
+class Round(NamedTuple):
+    work: str
+    faults: tuple[str, ...]
+    longest: float = float("inf")  # that a fault may hold
+
+
+def random_rounds(seed, seconds):
+    """One to three parts fail in each. Faults are dealt from a shuffled pack, so all come up."""
+    random, began = Random(seed), time.monotonic()
+    pack = itertools.chain.from_iterable(
+        random.sample([*FAULTS, *FATAL * 2], len(FAULTS) + 2 * len(FATAL)) for _ in itertools.count()
+    )
+    while (share := (time.monotonic() - began) / seconds) < 1:
+        dealt = (name for name in pack if share < MORTAL_SHARE or name not in FATAL)
+        by_part = {name.split()[0]: name for name in itertools.islice(dealt, random.randint(1, 3))}
+        yield Round(random.choice(WORK), tuple(by_part.values()))
+
+
+def soak(folder, seed, rounds, *, marathon=False):
+    """Returns what was measured. `complaints` is empty if the robot did all that it should.
+
+    In a `marathon` a person walks about, and it ends with an errand that must arrive.
+    """
+    rig = Rig(folder, seed)
+    places = fast_forward(rig.teach())
+    return asyncio.run(_Soak(rig).run(places, rounds, marathon))
+
+
+class _Soak:
+    def __init__(self, rig):
+        self._rig, self._random = rig, Random(rig.seed)
+        self._rounds = []
+        self._vitals = []  # after each round, since the runtime last started
+
+    async def run(self, places, rounds, marathon):
+        async with self._rig.switched_on() as rig:
+            self._operator, body = Operator(rig, places, self._random), rig.stand.body
+            if marathon:
+                body.simulation.add_mover(Person(WALK, 0.4, 0.15, "red"))
+            doing = "starting"
+            try:
+                await self._recovery()
+                for doing in rounds:
+                    await self._play(doing)
+                doing = "the last errand"
+                await self._operator.set_off()
+                await until(lambda: not (marathon and self._operator.under_way()), 3 * PATIENCE)
+            except (AssertionError, TimeoutError, JobError, InputError) as error:
+                rig.complain(f"no recovery from {doing}: {error!r}; the last report was {rig.robot.report}")
+            rig.pi.stalled = False
+        if body.contacts:
+            rig.complain(f"the robot ran into something: {body.contacts}")
+        return {
+            "rounds": self._rounds,
+            "vitals": self._vitals,
+            "growth": self._growth(),
+            "seconds": body.simulation.t,
+            "metres": body.distance,
+            "misses": self._operator.misses,
+            "run on": rig.watch.longest_run_on,
+            "lag": rig.watch.longest_lag,
+            "disk calls held": rig.pi.calls_held,
+            "complaints": rig.complaints,
+        }
+
+    async def _play(self, round):
+        rig, began = self._rig, time.monotonic()
+        starts, loop_held = rig.runtime.starts, rig.pi.loop_held
+        async with getattr(self._operator, round.work)():
+            moving = await asyncio.gather(*(self._strike(name, round.longest) for name in round.faults))
+            robot, planner = await self._recovery()
+        if rig.runtime.starts > starts:  # starting up may wait for the disk
+            self._vitals.clear()
+        elif rig.pi.loop_held > loop_held:
+            rig.complain("the control loop waited for the disk")
+        self._vitals.append({"t": time.monotonic() - rig.began, **await rig.vitals()})
+        played = {"t": began - rig.began, "work": round.work, "faults": round.faults, "moving": sum(moving)}
+        self._rounds.append(played | {"robot": robot, "planner": planner})
+        with (rig.folder / "rounds.log").open("a") as log:
+            print(self._rounds[-1], self._vitals[-1], rig.robot.report.sentence, rig.complaints, file=log)
+
+    async def _strike(self, name, longest):
+        """Returns whether the wheels were turning at the time."""
+        rig, fault, random = self._rig, FAULTS[name], Random(self._random.random())
+        await asyncio.sleep(random.uniform(0, min(2, longest / 5)))
+        moving = rig.stand.powered
+        async with fault.strike(rig, random):
+            if fault.cuts_off:
+                rig.watch.cut_off[name] = time.monotonic()
+            await asyncio.sleep(min(random.uniform(*fault.seconds), longest))
+            rig.watch.cut_off.pop(name, None)
+        return moving
+
+    async def _recovery(self):
+        """Seconds until the robot answers an order with every part working; and until a plan comes too."""
+        rig, mended = self._rig, time.monotonic()
+        await rig.recovered()
+        await self._operator.insist(orders.Delete("no such route"))
+        await rig.recovered()
+        robot = time.monotonic() - mended
+        await rig.asker.ask_until_answered("probe")
+        return robot, time.monotonic() - mended
+
+    def _growth(self):
+        """From the first third of the last runtime's life to the last. Medians leave out passing work."""
+        third = max(1, len(self._vitals) // 3)
+        growth = {}
+        for name, allowed in ALLOWED_GROWTH.items():
+            values = [sample[name] for sample in self._vitals] or [0]
+            growth[name] = median_low(values[-third:]) - median_high(values[:third])
+            if growth[name] > allowed:
+                self._rig.complain(f"the runtime's {name} grew")
+        return growth
