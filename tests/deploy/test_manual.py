@@ -1,13 +1,8 @@
 """The examples in docs/deployment.md. The other tests here run the same commands through ssh."""
 
-import re
-import shlex
-from pathlib import Path
-
+from tests.support.manual import blocks, commands
 from tests.support.runtime import store_route, write_robot
 from tolman.cli.main import main
-
-PAGE = (Path(__file__).parents[2] / "docs/deployment.md").read_text()
 
 
 def test_each_example_runs_or_gets_as_far_as_ssh(tmp_path, monkeypatch, capsys):
@@ -15,12 +10,12 @@ def test_each_example_runs_or_gets_as_far_as_ssh(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("PATH", "")
     write_robot(tmp_path)
     store_route(tmp_path / "data")
-    for line in "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)).splitlines():
-        status = main(shlex.split(line)[1:])
-        if "@" in line:
-            assert "has no `ssh`" in capsys.readouterr().err, line
+    for arguments in commands("".join(blocks("deployment.md", "sh"))):
+        status = main(arguments)
+        if "pi@rover.local" in arguments:
+            assert "has no `ssh`" in capsys.readouterr().err, arguments
         else:
-            assert status == 0, line
-        if line.startswith("tolman backup rover.zip"):
+            assert status == 0, arguments
+        if arguments[:2] == ["backup", "rover.zip"]:
             main(["backup", "rover.zip", "--data", "data"])
     assert (tmp_path / "blank/tolman.db").exists()

@@ -10,10 +10,10 @@ import pytest
 from msgspec.structs import asdict
 from PIL import Image
 
+from tests.support.manual import blocks, page
 from tolman.cli.main import main
 from tolman_sim import CHEAP, PAPER
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "simulator.md").read_text()
 HALL = """
 rig = "differential"
 walls = [[[0, 0], [6, 0], [6, 2], [2, 2], [2, 3], [0, 3], [0, 0]]]
@@ -26,7 +26,7 @@ end = [5, 1]
 
 
 def example(language):
-    return re.search(rf"```{language}\n(.*?)```", MANUAL, re.DOTALL)[1]
+    return blocks("simulator.md", language)[0]
 
 
 @pytest.fixture
@@ -62,7 +62,9 @@ def test_the_manuals_script():
 
 def test_the_manual_lists_every_knob_with_its_values():
     listed = {}
-    for keys, *values in re.findall(r"^\| (`.*`) \| .* \| ([\d.]+|true|false) \| (\S+) \|$", MANUAL, re.M):
+    for keys, *values in re.findall(
+        r"^\| (`.*`) \| .* \| ([\d.]+|true|false) \| (\S+) \|$", page("simulator.md"), re.M
+    ):
         listed |= dict.fromkeys(re.findall(r"\w+", keys), tuple(float(json.loads(text)) for text in values))
     assert listed == {
         key: pytest.approx((float(value), float(getattr(CHEAP, key))), abs=0.001)

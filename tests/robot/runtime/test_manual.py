@@ -2,12 +2,12 @@
 
 import asyncio
 import re
-import shlex
 import sys
 from pathlib import Path
 
 from msgspec import inspect
 
+from tests.support.manual import blocks, commands, page
 from tests.support.programs import need
 from tests.support.runtime import running, store_route, tolman, write_log, write_robot
 from tests.support.waiting import until
@@ -18,16 +18,10 @@ from tolman.link.topics import TOPICS
 from tolman.store.database import Store
 from tolman_host.processes import background, child_process
 
-DOCS = Path(__file__).parents[3] / "docs"
 
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
-
-
-def first_cells(page):
-    rows = re.findall(r"^\| (`.*?) \|", (DOCS / page).read_text(), re.MULTILINE)
-    return {name for row in rows for name in re.findall(r"`(.*?)`", row)}
+def first_cells(name):
+    rows = re.findall(r"^\| (`.*?) \|", page(name), re.MULTILINE)
+    return {cell for row in rows for cell in re.findall(r"`(.*?)`", row)}
 
 
 def keys(kind, prefix=""):
@@ -41,8 +35,8 @@ def keys(kind, prefix=""):
 
 
 async def run_lines(block):
-    for line in block.splitlines():
-        assert await tolman(*shlex.split(line)[1:]) == 0, line
+    for arguments in commands(block):
+        assert await tolman(*arguments) == 0, arguments
 
 
 def test_every_key_of_robot_toml_is_documented_and_the_example_loads(tmp_path):
