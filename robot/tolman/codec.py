@@ -1,5 +1,6 @@
 """Values to bytes and back: MessagePack, which keeps inf and nan, with numpy arrays inside."""
 
+import re
 from typing import Any, TypeVar
 
 import msgspec
@@ -32,6 +33,6 @@ def _from_numpy(value: object) -> object:
 
 def _to_numpy(_kind: type, value: Any) -> object:
     dtype, shape, data = value
-    if np.dtype(dtype).kind not in "biuf":
-        raise ValueError(f"an array must hold numbers, not {dtype}")
+    if not re.fullmatch(r"[<>|][biuf][1248]", dtype):  # numpy would parse some other text as Python
+        raise ValueError(f"an array must hold numbers, not {dtype[:20]!r}")
     return np.frombuffer(data, dtype).reshape(shape)

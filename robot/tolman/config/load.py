@@ -3,6 +3,7 @@
 import contextlib
 import json
 import math
+import os
 import re
 import tomllib
 from collections import Counter
@@ -77,11 +78,13 @@ def quote_line(text: str, number: int | None) -> str:
 def read_bytes(path: str | Path, limit: int) -> bytes:
     try:
         with Path(path).open("rb") as file:
-            content = file.read(limit + 1)
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe or a device
+            content = file.read(limit + 1) if size <= limit else b""
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    if len(content) > limit:
-        raise InputError(f"{path}: the file is over the limit of {limit / 2**20:g} MB")
+    if max(size, len(content)) > limit:
+        most = f"{limit / 2**20:g} MB" if limit >= 2**20 else f"{limit / 2**10:g} KB"
+        raise InputError(f"{path}: the file is over the limit of {most}")
     if not content.strip(b"\0"):
         raise InputError(f"{path}: the file is {'all zeros' if content else 'empty'}; restore it from a copy")
     return content

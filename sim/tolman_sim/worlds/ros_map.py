@@ -21,6 +21,7 @@ from tolman_sim.worlds.course import Course
 from tolman_sim.worlds.floor_plan import ROOM, FloorPlan
 
 MAX_YAML_BYTES = 2**14
+MAX_DEPTH = 8
 MAX_PIXELS = 16_000_000
 MAX_SIDE = 250.0  # m
 MAX_WALLS = 200_000
@@ -82,8 +83,7 @@ def _read_description(path: Path) -> MapFile:
 
 def _parse(text: str) -> object:
     try:
-        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.SafeLoader)):
-            raise InputError("it may hold no aliases, since a few lines of them can fill the memory")
+        _refuse_bombs(text)
         document = yaml.safe_load(text)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -94,6 +94,15 @@ def _parse(text: str) -> object:
         raise InputError("a map's YAML file has lines such as `image: floor.pgm`")
     refuse_repeats(key.value for key, _ in yaml.compose(text, yaml.SafeLoader).value)
     return document
+
+
+def _refuse_bombs(text: str) -> None:
+    """A few lines of aliases can fill the memory, and the parser is quadratic in depth."""
+    depth = 0
+    for event in yaml.parse(text, yaml.SafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH or isinstance(event, yaml.AliasEvent):
+            raise InputError("it is nested too deeply, or holds aliases")
 
 
 def _read_occupancy(path: Path, description: MapFile) -> Floats:
