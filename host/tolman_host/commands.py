@@ -28,22 +28,15 @@ def host(
 ) -> None:
     """Run the broker, the planner and the dashboard until Ctrl-C. By default, for this machine alone.
 
-    Parameters
-    ----------
-    listen
-        Serve paired robots on this IP address (0.0.0.0 for every network), through Mosquitto with TLS.
-    broker
-        Use a broker that is already running: its URL, or a pairing file.
-    worker
-        Run only a planner, which shares the questions on that broker with the others.
-    port
-        The broker's port: 1883 by default, or 8883 with --listen.
-    dashboard_port
-        The dashboard's port; 0 takes a free one.
-    solvers
-        How many questions are planned at once, each in its own process.
-    verbose
-        Show Mosquitto's log too: who connects, and who is refused.
+    Args:
+        listen: Serve paired robots on this IP address (0.0.0.0 for every network), through Mosquitto with
+            TLS.
+        broker: Use a broker that is already running: its URL, or a pairing file.
+        worker: Run only a planner, which shares the questions on that broker with the others.
+        port: The broker's port: 1883 by default, or 8883 with --listen.
+        dashboard_port: The dashboard's port; 0 takes a free one.
+        solvers: How many questions are planned at once, each in its own process.
+        verbose: Show Mosquitto's log too: who connects, and who is refused.
     """
     from tolman.runtime.ending import run_until_signalled
     from tolman_host import station
@@ -81,18 +74,13 @@ def pair(
 ) -> None:
     """Let a robot, a person or a planner use this machine's `tolman host --listen`, or shut it out again.
 
-    Parameters
-    ----------
-    name
-        A robot's name as in its robot.toml, or any name for the other roles.
-    role
-        A robot uses only its own topics; an operator commands every robot; a viewer watches; a worker plans.
-    host
-        Where it will look for this machine, as NAME or NAME:PORT. By default, its names and addresses.
-    revoke
-        End this name's pairing. A running host drops it at once.
-    list_
-        Show who is paired.
+    Args:
+        name: A robot's name as in its robot.toml, or any name for the other roles.
+        role: A robot uses only its own topics; an operator commands every robot; a viewer watches; a worker
+            plans.
+        host: Where it will look for this machine, as NAME or NAME:PORT. By default, its names and addresses.
+        revoke: End this name's pairing. A running host drops it at once.
+        list_: Show who is paired.
     """
     if list_ and name is None and not revoke:
         paired = members.members()

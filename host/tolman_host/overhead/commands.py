@@ -42,26 +42,17 @@ def calibrate(
 ) -> None:
     """Learn the empty arena. Lay a coloured disc on each of its four corners, and clear all else away.
 
-    Parameters
-    ----------
-    source
-        A camera's number, such as 0, or a video file.
-    size
-        The arena's width and depth in metres; the width runs across the picture.
-    robot
-        NAME,FRONT,BACK,RADIUS,HEIGHT: its marker's two colours, then metres. Give it once for each robot.
-    target
-        NAME,COLOUR: something that a robot may be sent after.
-    camera_height
-        Metres above the floor.
-    corner_colour
-        The colour of the corner discs.
-    corners
-        In place of discs: X,Y,X,Y,X,Y,X,Y, anticlockwise from the lower left of a picture 640 wide.
-    calibration
-        The file to write; a picture of the empty arena goes beside it.
-    replace
-        Overwrite an earlier calibration.
+    Args:
+        source: A camera's number, such as 0, or a video file.
+        size: The arena's width and depth in metres; the width runs across the picture.
+        robot: NAME,FRONT,BACK,RADIUS,HEIGHT: its marker's two colours, then metres. Give it once for each
+            robot.
+        target: NAME,COLOUR: something that a robot may be sent after.
+        camera_height: Metres above the floor.
+        corner_colour: The colour of the corner discs.
+        corners: In place of discs: X,Y,X,Y,X,Y,X,Y, anticlockwise from the lower left of a picture 640 wide.
+        calibration: The file to write; a picture of the empty arena goes beside it.
+        replace: Overwrite an earlier calibration.
     """
     from tolman_host.overhead.calibration import Calibration, background_path, save_calibration
     from tolman_host.overhead.colours import Colour
@@ -99,14 +90,10 @@ def check(
 ) -> None:
     """Look for a second, list what is seen, and draw it on the picture. Fails if a robot is not seen.
 
-    Parameters
-    ----------
-    source
-        A camera's number, such as 0, or a video file.
-    calibration
-        The file that `calibrate` wrote.
-    picture
-        The PNG file to draw in.
+    Args:
+        source: A camera's number, such as 0, or a video file.
+        calibration: The file that `calibrate` wrote.
+        picture: The PNG file to draw in.
     """
     from tolman_host.overhead.drawing import draw_view
     from tolman_host.overhead.frames import open_frames
@@ -134,16 +121,11 @@ def track(
 ) -> None:
     """Send each robot what moves round it, until Ctrl-C or the end of the video.
 
-    Parameters
-    ----------
-    source
-        A camera's number, such as 0, or a video file, which is played at its own pace.
-    calibration
-        The file that `calibrate` wrote.
-    broker
-        The broker's URL, or an operator's pairing file.
-    json
-        Send nothing; print a line of JSON for each picture instead, as fast as they come.
+    Args:
+        source: A camera's number, such as 0, or a video file, which is played at its own pace.
+        calibration: The file that `calibrate` wrote.
+        broker: The broker's URL, or an operator's pairing file.
+        json: Send nothing; print a line of JSON for each picture instead, as fast as they come.
     """
     from tolman.client import Fleet
     from tolman.runtime.ending import run_until_signalled

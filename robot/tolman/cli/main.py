@@ -6,9 +6,12 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tolman.errors import InputError, JobError
+
+if TYPE_CHECKING:
+    from cyclopts import App
 
 INSTALL_HOST = 'pip install ".[host]"'
 BORROWING = ("doctor", "calibrate", "flash", "bench")  # these can take a deployed robot's service's place
@@ -75,6 +78,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "replay": ("tolman.cli.replay:replay", "Replay a recording, or export or plot it."),
     },
 }
+HOMES = {name: home for section in COMMANDS.values() for name, (home, _) in section.items()}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -92,6 +96,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     return status
+
+
+def command_in(arguments: list[str]) -> str | None:
+    return next((name for name in HOMES if name.split() == arguments[: len(name.split())]), None)
+
+
+def app_of(name: str) -> "App":
+    from cyclopts import App
+
+    found = load(HOMES[name])
+    app = found if isinstance(found, App) else App(f"tolman {name}", default_command=found, version_flags=())
+    if name in BORROWING:
+        app.help_epilogue = ON_HELP
+    return app
 
 
 def load(home: str) -> Any:
@@ -117,41 +135,35 @@ def _complain(error: BaseException) -> int:
 
 
 def _run(arguments: list[str]) -> int:
-    homes = {name: home for section in COMMANDS.values() for name, (home, _) in section.items()}
-    name = next((name for name in homes if name.split() == arguments[: len(name.split())]), None)
+    name = command_in(arguments)
     if name is None:
-        print(_help(arguments, list(homes)))
+        print(_help(arguments))
         return 0
     rest = arguments[len(name.split()) :]
     if name in BORROWING and "--help" not in rest and any(word.partition("=")[0] == "--on" for word in rest):
         return int(load("tolman_deploy.on_robot:borrow_ports")(name, rest))
-    from cyclopts import App, CycloptsError
+    from cyclopts import CycloptsError
 
-    app = load(homes[name])
-    if not isinstance(app, App):
-        app = App(name=f"tolman {name}", default_command=app, version_flags=())
-    if name in BORROWING:
-        app.help_epilogue = ON_HELP
     try:
-        status = app(rest, exit_on_error=False, print_error=False, result_action="return_value")
+        status = app_of(name)(rest, exit_on_error=False, print_error=False, result_action="return_value")
     except CycloptsError as error:
         raise InputError(f"{error} See `tolman {name} --help`.") from None
     return int(status or 0)
 
 
-def _help(arguments: list[str], names: list[str]) -> str:
+def _help(arguments: list[str]) -> str:
     """For arguments that name no command."""
     if arguments == ["--version"]:
         from importlib.metadata import version
 
         return f"tolman {version('tolman')}"
     words = [word for word in arguments if word not in ("-h", "--help", "help")]
-    listed = [name for name in names if name.split()[: len(words)] == words]
+    listed = [name for name in HOMES if name.split()[: len(words)] == words]
     if not listed:
         from difflib import get_close_matches
 
-        asked = " ".join(words[:2] if any(name.startswith(f"{words[0]} ") for name in names) else words[:1])
-        hint = "".join(f" Did you mean `tolman {close}`?" for close in get_close_matches(asked, names, 1))
+        asked = " ".join(words[:2] if any(name.startswith(f"{words[0]} ") for name in HOMES) else words[:1])
+        hint = "".join(f" Did you mean `tolman {close}`?" for close in get_close_matches(asked, HOMES, 1))
         raise InputError(f"there is no command {asked!r}.{hint} See `tolman --help`.")
     lines = ["Usage: tolman COMMAND [--help]"]
     for title, section in COMMANDS.items():

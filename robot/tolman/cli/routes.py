@@ -7,6 +7,7 @@ import msgspec
 
 from tolman import orders
 from tolman.cli.options import Data, Flag, RobotFile
+from tolman.cli.progress import working
 from tolman.config.load import blaming, load_robot, read_bytes
 from tolman.config.robot import Robot
 from tolman.episodic.drive import Ring
@@ -39,7 +40,9 @@ def import_(
         from tolman.episodic.logged import route_from_log
         from tolman.logs import read_log
 
-        route = route_from_log(checked_name(name or file.stem), description, read_log(file, description))
+        log = read_log(file, description)
+        with working(f"Finding the events in {len(log.t):,} rows"):
+            route = route_from_log(checked_name(name or file.stem), description, log)
     route = route if name is None else route.renamed(name)
     edit(data, orders.Adopt(route.to_bytes(), replace))
     print(f"Stored {_line(route)}")

@@ -26,18 +26,12 @@ def init(
 ) -> None:
     """Write a commented robot.toml for the reference build, and draw where its sonars are blind.
 
-    Parameters
-    ----------
-    name
-        The robot's name.
-    bearings
-        Another ring, in degrees, such as 0,45,90,180,-90,-45. Pins are assigned to suit.
-    camera
-        The camera that is fitted.
-    port
-        The board's port, if it is not the one Pico on USB.
-    draw
-        Only draw the ring of a robot.toml that exists.
+    Args:
+        name: The robot's name.
+        bearings: Another ring, in degrees, such as 0,45,90,180,-90,-45. Pins are assigned to suit.
+        camera: The camera that is fitted.
+        port: The board's port, if it is not the one Pico on USB.
+        draw: Only draw the ring of a robot.toml that exists.
     """
     from tolman.setup.blind_zones import draw_ring
     from tolman.setup.reference import BEARINGS_DEG, reference_toml
@@ -86,12 +80,9 @@ def doctor(
 ) -> int:
     """Check each part of the robot, with your help, and name the fix for each fault.
 
-    Parameters
-    ----------
-    quick
-        Ask nothing and move nothing.
-    only
-        Check only these parts.
+    Args:
+        quick: Ask nothing and move nothing.
+        only: Check only these parts.
     """
     description = load_robot(robot)
     from tolman.setup.dialogue import Terminal
@@ -107,10 +98,8 @@ def doctor(
 def calibrate(robot: RobotFile, /, *, data: Data, colour: str | None = None) -> None:
     """Measure the wheels against a wall, or learn a marker. Routes taught before stay usable.
 
-    Parameters
-    ----------
-    colour
-        Learn a marker's colour and size under this label, and leave the wheels alone.
+    Args:
+        colour: Learn a marker's colour and size under this label, and leave the wheels alone.
     """
     description = load_robot(robot)
     from tolman.setup.calibrating import calibrate_colour, calibrate_motion

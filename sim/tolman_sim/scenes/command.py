@@ -9,11 +9,13 @@ from cyclopts import Parameter
 
 from tolman.cli.main import plain
 from tolman.cli.options import Flag
+from tolman.cli.progress import working
 from tolman.config.load import load_robot
 from tolman.errors import InputError
 
 if TYPE_CHECKING:
     from tolman_sim.scenes.scene import Scene
+    from tolman_sim.trials.drive import Drive
 
 
 @Parameter(name="*", group="In real time, for `tolman run`")
@@ -75,13 +77,15 @@ def sim(
 
 
 def _play(scene: "Scene", seed: int, picture: Path | None, *, host: bool, json: bool) -> int:
-    from rich.console import Console
-
     from tolman_sim.scenes.play import play
     from tolman_sim.trials.outcome import draw
 
-    with Console(stderr=True).status("Simulating"):
-        lesson, drive, goal, outcome = play(scene, seed, host=host)
+    def tell(drive: "Drive") -> None:
+        if len(drive.poses) % 100 == 0:
+            say(f"Simulating: {drive.pilot.status.mode}, {drive.body.distance:.0f} m driven")
+
+    with working("Simulating") as say:
+        lesson, drive, goal, outcome = play(scene, seed, tell, host=host)
     summary = plain(f"{goal}: {outcome}")
     print(
         msgspec.json.encode({"goal": goal, **msgspec.structs.asdict(outcome)}).decode() if json else summary

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from tolman.anticipation.situation import Answer
 from tolman.cli.options import make_folder
+from tolman.cli.progress import with_progress
 from tolman_host import plan
 from tolman_host.cir.picture import draw_plan
 from tolman_host.figures import save
@@ -35,7 +36,7 @@ def run_experiment(trials: int, seed: int, output: Path) -> None:
         ("noise", "Recalled paths that touch nothing (%)", measures.against_noise(trials, rng), "linear"),
         ("capacity", "Recalled paths that touch nothing (%)", measures.against_load(trials, rng), "log"),
     ):
-        table = list(records)
+        table = list(with_progress(records, name.capitalize()))
         print(f"{measure}\n{_as_text(table)}\n")
         save(_curves(table, measure, scale), output / f"{name}.png")
     print(f"The pictures are in {output}")
