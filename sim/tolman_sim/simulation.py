@@ -93,6 +93,13 @@ class Simulation:
         if self.movers or len(self.bodies) > 1:
             self.place_discs()
 
+    def warm_up(self) -> None:
+        """For a run in real time: the first use of each kernel takes seconds after an install."""
+        self.clearance(0.0, 0.0, 1.0)
+        self.in_sight(0.0, 0.0, 0.0, 0.0)
+        for body in self.bodies:
+            body.read()
+
     def clearance(self, x: float, y: float, reach: float) -> float:
         """The distance to the nearest thing that stands still, up to `reach`."""
         return rays.clearance(self.world.index, self._standing, x, y, reach)

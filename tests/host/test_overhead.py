@@ -15,6 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from tests.support.manual import page
 from tolman.cli.main import main
 from tolman.geometry import Pose
 from tolman.link.connection import Connection
@@ -30,7 +31,6 @@ from tolman_sim.overhead import OverheadCamera
 from tolman_sim.trials.arena import FRAME, ROBOT
 
 START = Pose(0.4, 0.5, 0.7)
-ROOT = Path(__file__).parents[2]
 
 
 class Studio:
@@ -178,7 +178,7 @@ CALIBRATE = "calibrate empty.mp4 --size 1.5 1.5 --robot puck,red,blue,0.05,0.05 
 
 
 def test_the_manuals_commands_work_on_video_files(desk, capsys):
-    manual = (ROOT / "docs" / "overhead.md").read_text()
+    manual = page("overhead.md")
     calibrate, check = re.findall(r"^tolman overhead ((?:calibrate|check) .*)", manual, re.MULTILINE)
     assert overhead(calibrate.replace(" 0 ", " empty.mp4 ")) == 0
     assert overhead(check.replace(" 0", " scene.mp4")) == 0

@@ -1,7 +1,6 @@
 import asyncio
 import contextlib
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from tests.support.manual import blocks, commands
 from tests.support.programs import cannot_run, need
 from tests.support.waiting import until
 from tolman.cli.main import main
@@ -293,11 +293,10 @@ def test_which_broker_a_robot_or_command_uses(tmp_path, private_settings, monkey
 
 
 def test_the_manuals_examples_work(tmp_path):
-    manual = (ROOT / "docs" / "host.md").read_text()
-    for command in re.findall(r"^tolman (pair .*)", manual, re.MULTILINE):
-        assert main(command.split()) == 0
+    for arguments in commands(blocks("host.md", "sh")[0]):
+        assert main(arguments) == 0
     assert [member.role for member in members()] == ["operator", "worker"]
-    (path := tmp_path / "own.toml").write_text(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
+    (path := tmp_path / "own.toml").write_text(blocks("host.md", "toml")[0])
     path.chmod(0o600)
     endpoint = find_endpoint(operator_broker(str(path)))
     assert endpoint.password == "correct horse" and endpoint.tls.check_hostname

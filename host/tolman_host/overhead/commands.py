@@ -10,6 +10,8 @@ import msgspec
 from cyclopts import App, Parameter
 
 from tolman.cli.options import Flag, log_to_terminal
+from tolman.config.load import blaming
+from tolman.config.mistakes import convert
 from tolman.errors import InputError, JobError
 from tolman.store.files import write_atomically
 
@@ -69,15 +71,14 @@ def calibrate(
     }
     with open_frames(source) as frames:
         background = empty_arena(frames)
-    try:
-        if corners:
-            numbers = [_value(number) for number in corners.split(",")]
-            fields["corners"] = [numbers[first : first + 2] for first in range(0, len(numbers), 2)]
-        else:
-            fields["corners"] = find_corners(background, msgspec.convert(_value(corner_colour), Colour))
-        made = msgspec.convert(fields, Calibration)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{error}. See `tolman overhead calibrate --help`.") from None
+    if corners:
+        numbers = [_value(number) for number in corners.split(",")]
+        fields["corners"] = [numbers[first : first + 2] for first in range(0, len(numbers), 2)]
+    else:
+        with blaming(f"--corner-colour {corner_colour}"):
+            colour: Colour = convert(_value(corner_colour), Colour)  # type: ignore[arg-type]
+        fields["corners"] = find_corners(background, colour)
+    made = convert(fields, Calibration)
     for problem in made.problems():
         raise InputError(problem)
     save_calibration(calibration, made, background)

@@ -21,20 +21,22 @@ MAX_TOML_BYTES = 256 * 1024
 
 
 def load_robot(path: str | Path) -> Robot:
-    robot = load_toml(path, Robot)
+    text = read_text(path, MAX_TOML_BYTES)
+    with blaming(path):
+        return parse_robot(text)
+
+
+def parse_robot(text: str) -> Robot:
+    robot = _parse_toml(text, Robot)
     for problem in _implausible(robot):
-        raise InputError(f"{path}: {problem}")
+        raise InputError(problem)
     return robot
 
 
 def load_toml(path: str | Path, kind: type[T]) -> T:
     text = read_text(path, MAX_TOML_BYTES)
     with blaming(path):
-        try:
-            return convert(tomllib.loads(text), kind)
-        except tomllib.TOMLDecodeError as error:
-            found = re.search(r"at line (\d+)", str(error))
-            raise InputError(f"{error}: {quote_line(text, int(found[1]) if found else None)}") from None
+        return _parse_toml(text, kind)
 
 
 def load_json(path: str | Path, kind: type[T], limit: int) -> T:
@@ -96,6 +98,14 @@ def read_text(path: str | Path, limit: int) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}: line {line} is not UTF-8 text; save the file as UTF-8") from None
+
+
+def _parse_toml(text: str, kind: type[T]) -> T:
+    try:
+        return convert(tomllib.loads(text), kind)
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r"at line (\d+)", str(error))
+        raise InputError(f"{error}: {quote_line(text, int(found[1]) if found else None)}") from None
 
 
 def _implausible(robot: Robot) -> Iterator[str]:

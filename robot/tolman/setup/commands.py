@@ -1,14 +1,13 @@
 """`tolman init`, `flash`, `doctor` and `calibrate`."""
 
 import asyncio
-import tempfile
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
 from cyclopts import Parameter
 
 from tolman.cli.options import Data, Flag, RobotFile
-from tolman.config.load import load_robot
+from tolman.config.load import load_robot, parse_robot
 from tolman.errors import InputError
 
 Part = Literal["install", "battery", "switches", "sonars", "wheels", "camera", "broker", "timing"]
@@ -47,13 +46,7 @@ def init(
     except ValueError:
         raise InputError(f"--bearings takes degrees with commas between them, not {bearings!r}") from None
     text = reference_toml(name, ring, camera, port)
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as draft:
-        draft.write(text)
-        draft.flush()
-        try:
-            description = load_robot(draft.name)
-        except InputError as error:
-            raise InputError(str(error).removeprefix(f"{draft.name}: ")) from None
+    description = parse_robot(text)
     write_atomically(robot, text.encode())
     print(draw_ring(description))
     print(f"Wrote {robot}. Check its sizes and pins against your robot, then run `tolman flash {robot}`.")

@@ -12,7 +12,9 @@ import numpy as np
 from tolman.config.robot import Robot
 from tolman.drivers.calibration import Calibration, load_calibration
 from tolman.drivers.devices import open_base, open_camera
-from tolman.errors import JobError
+from tolman.episodic.drive import Ring
+from tolman.episodic.library import check_ring
+from tolman.errors import InputError, JobError
 from tolman.firmware.commands import DEAD_MAN_MS
 from tolman.link.connection import Connection
 from tolman.link.endpoint import robot_broker
@@ -20,6 +22,7 @@ from tolman.setup.board_checks import BoardChecks
 from tolman.setup.dialogue import CAMERA_PATIENCE, Owner, running
 from tolman.setup.report import Report
 from tolman.signals import Reading
+from tolman.store.database import Store
 
 BOARD_PARTS = ("battery", "switches", "sonars", "wheels")
 MONITORS = Path("/sys/class/hwmon")
@@ -34,6 +37,7 @@ async def examine(
     calibration = load_calibration(data)
     if "install" in parts:
         _install(robot, data, calibration, report)
+        _routes(robot, data, report)
     if on_board := [part for part in BOARD_PARTS if part in parts]:
         await _board(robot, on_board, report, owner)
     if "camera" in parts:
@@ -57,6 +61,20 @@ def _install(robot: Robot, data: Path, calibration: Calibration, report: Report)
     for name in MONITORS.glob("*/name"):
         if name.read_text().strip() == "rpi_volt" and int(name.with_name("in0_lcrit_alarm").read_text()):
             report.problem("the Pi reports under-voltage; give it a stronger 5 V supply and a shorter cable")
+
+
+def _routes(robot: Robot, data: Path, report: Report) -> None:
+    try:
+        with Store(data) as store:
+            routes = store.light_routes()
+        for route in routes:
+            check_ring(route, Ring.of(robot))
+    except (InputError, JobError) as error:
+        report.problem(str(error))
+        return
+    places, home = {place for route in routes for place in route.places}, robot.driving.home
+    if places and home is not None and home not in places:
+        report.problem(f"`home` is {home!r}, but no route has such a place; mark it, or correct robot.toml")
 
 
 async def _board(robot: Robot, parts: list[str], report: Report, owner: Owner | None) -> None:

@@ -41,7 +41,7 @@ async def set_stage(folder: Path, broker: Broker, seed: int = 0) -> AsyncIterato
     command = (sys.executable, "-P", "-m", "tolman", "run", robot_file, "--data", folder / "data")
     async with contextlib.AsyncExitStack() as parts:
         enter = parts.enter_async_context
-        await asyncio.to_thread(_compile, simulation)
+        await asyncio.to_thread(simulation.warm_up)
         await enter(serve_twins(simulation, {body: description}, folder))
         runtime = await enter(
             child_process(*command, stdout=parts.enter_context(log.open("wb")), stderr=STDOUT)
@@ -52,14 +52,6 @@ async def set_stage(folder: Path, broker: Broker, seed: int = 0) -> AsyncIterato
         if not await robot.until(lambda: robot.report and not robot.report.faults, BOOT_PATIENCE):
             raise JobError(f"the robot did not get ready: {'; '.join((await robot.status()).faults)}")
         yield Stage(broker, body, robot, window)
-
-
-def _compile(simulation: Simulation) -> None:
-    """The first use of each kernel takes seconds after an install, which must not happen in mid-drive."""
-    x, y, _ = scene.START
-    simulation.clearance(x, y, 1.0)
-    simulation.in_sight(x, y, x, y)
-    simulation.bodies[0].read()
 
 
 async def _mourn(runtime: Process, log: Path) -> None:

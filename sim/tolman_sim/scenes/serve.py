@@ -28,6 +28,7 @@ async def serve_scene(
     robot, simulation = scene.rig.robot, Simulation(scene.world, seed)
     body = simulation.add_robot(robot, scene.start, scene.rig.hardware)
     scene.populate(simulation)
+    simulation.warm_up()
     make_folder(ports)
     boards = serve_twins(
         simulation,

@@ -84,15 +84,15 @@ def _read_description(path: Path) -> MapFile:
 def _parse(text: str) -> object:
     try:
         _refuse_bombs(text)
-        document = yaml.safe_load(text)
+        tree, document = yaml.compose(text, yaml.SafeLoader), yaml.safe_load(text)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{error.problem} (at line {line}): {quote_line(text, line)}") from None
     except yaml.YAMLError as error:
         raise InputError(str(error).splitlines()[0]) from None
-    if not isinstance(document, dict):
+    if not isinstance(tree, yaml.MappingNode):
         raise InputError("a map's YAML file has lines such as `image: floor.pgm`")
-    refuse_repeats(key.value for key, _ in yaml.compose(text, yaml.SafeLoader).value)
+    refuse_repeats(key.value for key, _ in tree.value)
     return document
 
 

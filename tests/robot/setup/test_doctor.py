@@ -5,6 +5,8 @@ from msgspec.structs import replace
 
 from tests.support.boards import on_the_stand, plugged_in, quick_firmware, reference_robot, skipping_time
 from tests.support.owner import SimulatedOwner
+from tests.support.runtime import ROBOT_TOML, store_route
+from tolman.cli.main import main
 from tolman.config.broker import Broker
 from tolman.setup.doctor import BOARD_PARTS, examine
 from tolman.setup.report import Report
@@ -103,3 +105,18 @@ async def test_the_broker_and_the_pis_supply_are_checked(tmp_path, mosquitto, mo
         nobody = Broker(f"mqtt://127.0.0.1:{free_port()}")
         [found] = await problems(stand, ["broker"], robot=replace(stand.robot, broker=nobody))
         assert "start `tolman host`" in found
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "said"),
+    [
+        ("[sonar]", '[driving]\nhome = "desk"\n[sonar]', "nothing to fix"),
+        ("[sonar]", '[driving]\nhome = "Desk"\n[sonar]', "`home` is 'Desk', but no route"),
+        ("45, 90", "30, 90", "another ring"),
+    ],
+)
+def test_robot_toml_is_held_against_the_stored_routes(tmp_path, capsys, right, wrong, said):
+    store_route(tmp_path)
+    (robot := tmp_path / "robot.toml").write_text(ROBOT_TOML.replace(right, wrong))
+    main(["doctor", str(robot), "--data", str(tmp_path), "--only", "install"])
+    assert said in capsys.readouterr().out
