@@ -6,7 +6,7 @@ import logging
 import time
 from collections.abc import Sequence
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from tolman import orders
 from tolman.drivers.protocols import Base, BlobCamera, Device
@@ -122,9 +122,9 @@ class ControlLoop:
             self._errand = None
 
     def _report(self, reading: Reading) -> Report:
-        reason = self.status.reason or self._teleop.objection(reading.t)
+        status = replace(self.status, reason=self.status.reason or self._teleop.objection(reading.t))
         return Report(
-            **asdict(self.status) | {"reason": reason},
+            **asdict(status),
             boot=self.boot,
             t=reading.t,
             errand=self._errand,
