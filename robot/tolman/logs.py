@@ -84,10 +84,10 @@ class _Table:
     def _read_rows(self, rows: Iterator[tuple[int, list[str]]]) -> Floats:
         columns = [self._header.index(name) for name in self._names]
         pick, width = itemgetter(*columns), max(index for index, name in enumerate(self._header) if name) + 1
-        values = array("d")
+        values, last = array("d"), max(columns)
         for line, cells in rows:
             self._lines.append(line)
-            if len(cells) <= max(columns) or any(cell.strip() for cell in cells[width:]):
+            if len(cells) <= last or "".join(cells[width:]).strip():
                 where = self.where(len(self._lines) - 1)
                 raise InputError(f"{where} has {len(cells)} cells, but the header has {width}")
             try:
@@ -123,7 +123,7 @@ def _rows(lines: list[str], first: int, separator: str) -> Iterator[tuple[int, l
     line = first + 1
     try:
         for cells in reader:
-            if any(map(str.strip, cells)) and not re.match(r"#(\s|$)", cells[0]):
+            if any(map(str.strip, cells)) and cells[0][:2].rstrip() != "#":
                 yield line, cells
             line = first + reader.line_num + 1
     except csv.Error as error:

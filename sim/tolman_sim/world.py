@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Annotated
 
 import numpy as np
@@ -74,8 +75,8 @@ Furniture = Box | Post
 
 def outline(corners: Sequence[Point] | Floats) -> list[Wall]:
     """The walls round a polygon."""
-    points = np.asarray(corners, dtype=float)
-    return [(x0, y0, x1, y1) for x0, y0, x1, y1 in np.hstack([points, np.roll(points, -1, axis=0)]).tolist()]
+    points = np.asarray(corners, dtype=float).tolist()
+    return [(x0, y0, x1, y1) for (x0, y0), (x1, y1) in pairwise([*points, *points[:1]])]
 
 
 @dataclass(frozen=True, eq=False)

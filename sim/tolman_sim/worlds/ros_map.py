@@ -112,12 +112,11 @@ def _read_occupancy(path: Path, description: MapFile) -> Floats:
             if math.prod(image.size) > MAX_PIXELS:
                 raise ValueError(f"it has over {MAX_PIXELS:,} pixels")
             deep = image.mode.startswith("I")  # Pillow would clip 16 bits to 8 instead of scaling them
-            pixels = np.asarray((image.point(lambda value: value / 257) if deep else image).convert("RGBA"))[
-                ::-1
-            ]
+            shallow = image.point(lambda value: value / 257) if deep else image
+            pixels = np.asarray(shallow.convert("RGBA"))[::-1]
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise InputError(f"{path}: cannot read the map's image: {error}") from None
-    shade = pixels[..., :3].mean(axis=2, dtype=np.float32)
+    shade = (pixels[..., 0].astype(np.float32) + pixels[..., 1] + pixels[..., 2]) / 3
     if description.mode == "raw":
         occupancy = shade / 100
     else:
@@ -145,5 +144,6 @@ def _main_floor(free: Bools, occupancy: Floats, pixel: float) -> Floats:
     room = cv2.distanceTransform(np.pad(free, 1).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)[1:-1, 1:-1]
     _, parts = cv2.connectedComponents(((room - 0.5) * pixel > ROOM).astype(np.uint8))
     # Some thresholds make the grey outside a building free, so floor that the mapper saw counts for more.
-    sizes = np.bincount(parts.ravel(), np.where(occupancy.ravel() < 0.1, 1, 0.001), minlength=2)
+    roomy = parts > 0
+    sizes = np.bincount(parts[roomy], np.where(occupancy[roomy] < 0.1, 1, 0.001), minlength=2)
     return np.argwhere(parts == 1 + sizes[1:].argmax())[:, ::-1] + 0.5

@@ -24,9 +24,13 @@ SPIKES = 16
 
 
 def correct_turns(runs: Sequence[Run]) -> tuple[float, float, float]:
-    """In per cent, with Wilson's 95% interval."""
-    count, z = len(runs), 1.96
-    share = sum(run.correct is True for run in runs) / count
+    return wilson([run.correct is True for run in runs])
+
+
+def wilson(successes: Sequence[bool]) -> tuple[float, float, float]:
+    """Their share in per cent, and its 95% interval."""
+    count, z = len(successes), 1.96
+    share = sum(successes) / count
     middle = share + z * z / (2 * count)
     half = z * math.sqrt(share * (1 - share) / count + (z / (2 * count)) ** 2)
     scale = 100 / (1 + z * z / count)
