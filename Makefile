@@ -30,7 +30,8 @@ prove: .venv/dev
 	$(BIN)/python -m bench.platforms
 	$(BIN)/python -m bench.prove $(ARGS)
 
-bench: .venv/bench
+bench: .venv/dev .venv/bench
+	$(BIN)/python -m tests.support.programs
 	$(BIN)/python -m bench.timings $(ARGS)
 
 .venv/host .venv/dev .venv/bench: .venv/%: pyproject.toml constraints.txt
