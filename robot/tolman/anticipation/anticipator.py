@@ -9,6 +9,7 @@ import numpy as np
 
 from tolman.anticipation.body import Body, Driven, Motion
 from tolman.anticipation.clearance import check, wall_distances
+from tolman.anticipation.entrances import Entrances
 from tolman.anticipation.memory import Memory
 from tolman.anticipation.paths import Paths, adjustments, sidesteps
 from tolman.anticipation.scene import MAX_RANGE, Scene, along
@@ -37,6 +38,7 @@ class _Choice(NamedTuple):
     column: int  # among the paths compared
     cost: float
     risk: float
+    exposure: float  # to entrances
     touches: bool
     waypoints: Paths
     driven: Driven
@@ -69,7 +71,7 @@ class Anticipator:
         self.reset()
 
     def reset(self) -> None:
-        """Forgets the path being driven, as when the frame has changed."""
+        """Forgets the path being driven and where tracks began, as when the frame has changed."""
         self.question: Situation | None = None
         self.source: Source | None = None  # who chose the dodge being driven
         self.dodging = False  # off the straight run
@@ -81,6 +83,7 @@ class Anticipator:
         self._offers: list[Paths] = []
         self._host_heard_at = -math.inf
         self._impatience = 0.0
+        self._entrances = Entrances()
         self._in_flight: deque[tuple[complex, float]] = deque(
             maxlen=math.ceil(self.body.delay / self.body.period - 1e-9)
         )
@@ -94,10 +97,11 @@ class Anticipator:
         if not 0 < situation.t - self._t < 3 * self.body.period:
             self._in_flight.clear()
         self._t = situation.t
+        self._entrances.watch(situation, scene.beat)
         scene, motion = self._after_delay(situation, scene)
 
         choice = None if self.dodging else self._best(scene, motion, Paths.straight())
-        if choice is None or choice.risk > NO_RISK:
+        if choice is None or choice.risk + choice.exposure > NO_RISK:
             choice = self._dodge(scene, motion)
         else:
             self.safe = True
@@ -177,21 +181,23 @@ class Anticipator:
         """The path of least time and risk, as this body would drive it."""
         times, points = paths.corners(scene, arrive)
         driven = self.body.drive(scene, motion, times, points)
-        risk, touches = check(scene, driven.times, driven.points)
+        risk, touches = check(scene, *driven.held(self.body.period))
+        exposure = self._entrances.exposure(scene, times, points)
         seconds = driven.times[-1] if arrive else np.abs(scene.target[0] - points[-1]) / scene.speed
-        costs = seconds / scene.beat + risk
+        costs = seconds / scene.beat + risk + exposure
         costs[:favoured] -= LOYALTY
         costs[times[-2] == 0] -= NO_RISK * arrive  # a dodge must be worth leaving the straight run
         best = int(costs.argmin())
         waypoints = Paths(points[1:-1, best, None], times[1:-1, best, None])
         one = Driven(driven.times[:, best], driven.points[:, best], driven.velocity[best], driven.turn[best])
-        return _Choice(best, float(costs[best]), float(risk[best]), bool(touches[best]), waypoints, one)
+        prices = float(costs[best]), float(risk[best]), float(exposure[best])
+        return _Choice(best, *prices, bool(touches[best]), waypoints, one)
 
     def _is_poor(self, scene: Scene, choice: _Choice) -> bool:
         """Whether the path is so slow that the host, unless it has just spoken, may know better."""
         if not self.dodging or self._t - self._host_heard_at < 3 * scene.beat:
             return False
-        return choice.cost - scene.straight_run()[1] / scene.beat > POOR_DELAY
+        return choice.cost - choice.exposure - scene.straight_run()[1] / scene.beat > POOR_DELAY
 
     def _command(self, situation: Situation, motion: Motion, choice: _Choice) -> tuple[float, float]:
         velocity, turn = complex(choice.driven.velocity), float(choice.driven.turn)

@@ -27,6 +27,10 @@ class Driven(NamedTuple):
     velocity: Points
     turn: Floats  # radians in the first period
 
+    def held(self, seconds: float) -> tuple[Floats, Points]:
+        """Times and points with a stay at the end: to arrive just ahead of a mover is no escape from it."""
+        return np.vstack([self.times, self.times[-1] + seconds]), np.vstack([self.points, self.points[-1]])
+
 
 @dataclass(frozen=True)
 class Body:

@@ -30,6 +30,14 @@ def test_on_the_target_it_stands():
     assert Anticipator(Memory.starter()).steer(situation(target=Mover(0, 0))) == (0, 0)
 
 
+def test_it_does_not_race_a_mover_to_a_target_that_it_would_be_hit_on():
+    seen = situation([Mover(0.56, 1.5, vy=-2, radius=0.3)], target=Mover(0.6, 0, radius=0.2))
+    anticipator = Anticipator(Memory.starter(), period=0.25)
+    anticipator.steer(seen)
+    assert anticipator.dodging and least_gap(seen, anticipator.path) > 0
+    assert anticipator.path[-1, 0] > 1  # by when it has passed
+
+
 def test_it_asks_on_a_miss_drives_the_answer_and_next_time_remembers():
     memory, seen = Memory(), situation([STANDING])
     first = Anticipator(memory)
