@@ -11,7 +11,7 @@ from cyclopts import Parameter
 
 from tolman.anticipation.situation import Situation
 from tolman.cli.options import Flag
-from tolman.config.load import read_text
+from tolman.config.load import load_json
 from tolman.errors import InputError, JobError
 from tolman.signals import Mover, Wall
 
@@ -70,12 +70,7 @@ def plan(
 
 
 def load_scene(path: Path) -> Situation:
-    text = read_text(path, MAX_SCENE_BYTES)
-    try:
-        scene = msgspec.convert(json.loads(text), _SceneFile)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: {error}") from None
-    return Situation(**msgspec.structs.asdict(scene))
+    return Situation(**msgspec.structs.asdict(load_json(path, _SceneFile, MAX_SCENE_BYTES)))
 
 
 def _print_table(rows: list[list[float]]) -> None:
