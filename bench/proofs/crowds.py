@@ -3,23 +3,31 @@
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
+from unittest.mock import patch
 
 from bench.rows import Figure, Measure, Result, Row, Tally, mean, percent
 from tolman import Anticipator, Memory, Situation
+from tolman.anticipation.paths import Paths, sidesteps
+from tolman.anticipation.scene import Scene
 from tolman_host import plan
 from tolman_sim.crowds import learning, scenes
 from tolman_sim.crowds.crossing import Crossing
 from tolman_sim.crowds.recorded import recorded
 from tolman_sim.crowds.referee import Driver, Host, judge, opening
 
-Scene = Callable[[int], Crossing]
+Scenes = Callable[[int], Crossing]
 
 TRACKS = Path(__file__).parents[3] / "shared" / "data" / "crowds"
 SCENES = 500
 LESSONS = (0, 10, 100, 1000)
+ENDS = [
+    Figure("arrived %", percent("arrived")),
+    Figure("collided %", percent("collided")),
+    Figure("time s", mean("time")),
+]
 
 
-def circle(people: int) -> Scene:
+def circle(people: int) -> Scenes:
     return partial(scenes.circle, people=people)
 
 
@@ -31,7 +39,7 @@ def stress(seed: int) -> Crossing:
     return scenes.stressed_circle(seed) if seed % 2 else scenes.stressed_arena(seed)
 
 
-def cross(scene: Scene, host: Host | None, memory: Callable[[], Memory], seed: int) -> Result:
+def cross(scene: Scenes, host: Host | None, memory: Callable[[], Memory], seed: int) -> Result:
     crossing = scene(seed)
     driver = Driver.of(crossing, memory(), host)
     end, seconds, ambushed = judge(crossing, driver, seed)
@@ -47,7 +55,7 @@ def cross(scene: Scene, host: Host | None, memory: Callable[[], Memory], seed: i
 
 def crossings(
     name: str,
-    scene: Scene,
+    scene: Scenes,
     success: float | None = None,
     time: float | None = None,
     collisions: float | None = None,
@@ -65,6 +73,18 @@ def crossings(
     missing = scene is recordings and not TRACKS.is_dir()
     skip = f"the UCY tracks are not in {TRACKS}" if missing else None
     return Row(name, partial(cross, scene, host, memory), SCENES, figures, batch=25, skip=skip)
+
+
+def recall_only(memory: Callable[[], Memory], seed: int) -> Result:
+    """Among 20 people with the paths alone: the robot drives one as it is, or stands."""
+    with patch.multiple(
+        "tolman.anticipation.anticipator", adjustments=lambda path, _: path, sidesteps=standing
+    ):
+        return cross(circle(20), None, memory, seed)
+
+
+def standing(scene: Scene) -> Paths:
+    return Paths(*(part[:, :1] for part in sidesteps(scene)))
 
 
 def against_control(measure: Measure, compare: Callable[[float, float], float]) -> Measure:
@@ -139,6 +159,10 @@ ROWS = [
         "20 people, learned against control",
         ["20 people, unplugged", "20 people, control"],
         [Figure("points gained", against_control(percent("arrived"), lambda a, b: a - b), at_least=8)],
+    ),
+    *(
+        Row(f"20 people, {name} paths only", partial(recall_only, memory), SCENES, ENDS, batch=25)
+        for name, memory in (("learned", Memory.starter), ("fixed", learning.FixedLibrary))
     ),
     Row(
         "learning curve",
