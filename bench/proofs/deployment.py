@@ -148,6 +148,7 @@ ROWS = [
             Figure("taught routes that differ", total("routes differ"), at_most=0),
             Figure("median step, ms", step_ms(50)),
             Figure("p99 step, ms", step_ms(99), at_most=100),
+            Figure("steps over 100 ms", lambda rs: sum(ms > 100 for each in rs for ms in each["millis"])),
             Figure("worst step, ms", step_ms(100), at_most=100),
         ],
         batch=1,
