@@ -10,7 +10,7 @@ from tolman_sim.encounters.people import among_people, with_nobody
 def test_the_pilot_repeats_a_route_among_people(seed):
     walk = among_people(seed)
     assert walk.outcome.untouched_arrival
-    assert walk.dodges
+    assert walk.outcome.contacts_by_others  # so they did come near
 
 
 def test_it_does_not_dodge_when_nobody_is_about():

@@ -1,85 +1,125 @@
 """Never move towards someone who is about to touch the robot.
 
-Braking for where things are is not enough when they walk: the robot must be at rest by the time they arrive.
+Braking for where things are is not enough when they walk: by the time they could arrive, by any way and at a
+brisk pace, the robot must be down to a creep.
 """
 
 import cmath
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from tolman.behaviour.guard import OVERSPEED
 from tolman.behaviour.motion import Motion
-from tolman.behaviour.plane import dot, unit
-from tolman.behaviour.track import Sighting, Track
-from tolman.behaviour.tracker import PERSON_RADIUS
-from tolman.config.robot import Body
+from tolman.behaviour.plane import dot, place_of, velocity_of
+from tolman.behaviour.ring import Ring
+from tolman.behaviour.strangers import Stranger, Strangers
+from tolman.behaviour.tracker import PERSON_RADIUS, Tracker
+from tolman.behaviour.wheels import slowest_wheel
+from tolman.config.robot import Robot
 from tolman.signals import Mover
 
-WALKING = 1.2  # m/s, assumed of whatever has not been watched for long enough to know better
-STANDING = 0.25  # m/s, assumed of what seems to stand still but was not there when the route was taught
-BESIDE = 0.07  # m/s, with somebody at the rim
-MARGIN = 0.08  # metres
-NUDGE = 0.03  # m/s; closing this slowly harms nobody, and lets the robot edge past a new box
-SETTLED_AFTER = 2.0  # seconds without moving
+WALKING = 1.2  # m/s, assumed of whatever the camera has not shown to be slow
+HARMLESS = 0.05  # m/s; closing this slowly hurts nobody
+CAREFUL = 0.12  # m/s; the mere chance that somebody is hidden slows it no further
+LEADING_SIDE = math.radians(80)  # from its course; farther round, the robot hardly closes on anybody
+BEHIND = math.radians(120)
+
+# Metres from the rim.
+STEPS_OUT_AT = 0.6  # the nearest that somebody is expected to come out of hiding
+FOLLOWS_WITHIN, JOSTLES_WITHIN = 0.55, 0.08
+
+FOLLOWS_AFTER = 1.0  # seconds
 
 
 class Courtesy:
-    def __init__(self, body: Body, motion: Motion) -> None:
-        self._body, self._motion = body, motion
+    """Directions are in the local frame."""
 
-    def speed_among_tracks(self, direction: complex, tracks: Iterable[Track]) -> float:
-        """The speed allowed in a direction of the local frame, among things that are known only roughly."""
-        allowed = math.inf
-        for track in tracks:
-            offset = track.position - self._motion.position
-            towards = unit(offset)
-            approach = -dot(track.velocity, towards)
-            settled = track.seen - max(track.born, track.moved) > SETTLED_AFTER
-            if not settled:
-                approach += track.speed_sigma(towards)
-                if track.hits > 1 and dot(towards, direction) > -0.6:  # they may yet step in front
-                    allowed = min(allowed, BESIDE + 0.35 * max(self._gap(offset), 0.0))
-            # A mover may turn back at full pace, whichever way it is going now.
-            walking = track.seen - track.moved < SETTLED_AFTER
-            least = max(track.top_speed, STANDING) if walking else STANDING
-            approach = min(max(approach, least), WALKING)
-            sigma = track.sigma(track.seen) / (2 if walking else 1)
-            speed = self._speed(direction, offset, sigma, track.seen, approach, settled)
-            allowed = min(allowed, speed)
-        return allowed
+    def __init__(
+        self, robot: Robot, ring: Ring, motion: Motion, strangers: Strangers, tracker: Tracker
+    ) -> None:
+        self._body, self._ring, self._motion = robot.body, ring, motion
+        self._strangers, self._tracker = strangers, tracker
+        self._touching = robot.body.radius + PERSON_RADIUS
+        self._slowest = slowest_wheel(robot)
+        # Two wheels with a dead band creep by taking turns. Pulses would not do: each is too quick.
+        steady = self._slowest / 2 if robot.body.drive == "differential" else self._slowest
+        self.creep = (steady or HARMLESS / OVERSPEED) if steady <= HARMLESS / OVERSPEED else 0.0
+        self._behind_since = math.inf
 
-    def speed_after_alarms(self, direction: complex, alarms: Iterable[Sighting]) -> float:
-        """The same for single echoes, each of which may be somebody walking straight at the robot."""
-        position = self._motion.position
-        speeds = (
-            self._speed(direction, alarm.position - position, alarm.across, alarm.t, WALKING, settled=False)
-            for alarm in alarms
+    def speed_among_strangers(self, direction: complex) -> float:
+        """Somebody who keeps their distance behind is only following. For one who pushes, it stands still."""
+        strangers = self._strangers.heard
+        others = [one for one in strangers if abs(cmath.phase(one.beam / direction)) < BEHIND]
+        behind = min((one.echo for one in strangers if one not in others), default=math.inf)
+        keeps_their_distance = JOSTLES_WITHIN <= behind < FOLLOWS_WITHIN
+        self._behind_since = min(self._behind_since, self._motion.t) if keeps_their_distance else math.inf
+        speed = self._speed_among(direction, others if self._followed else strangers)
+        return 0.0 if behind < JOSTLES_WITHIN and speed <= self.creep else speed
+
+    def speed_by_hand(self, direction: complex) -> float:
+        """A person who drives can see for themselves what is only a stray echo or a new box."""
+        movers = self._tracker.movers
+        return self._speed_among(
+            direction, [one for one in self._strangers.heard if self._may_be(one, movers)]
         )
-        return min(speeds, default=math.inf)
 
-    def _speed(
-        self, direction: complex, offset: complex, sigma: float, seen: float, approach: float, settled: bool
-    ) -> float:
-        body, motion = self._body, self._motion
-        doubt = min(0.6, sigma / max(abs(offset), 0.1))
-        share = math.cos(max(0.0, abs(cmath.phase(offset / direction)) - doubt))  # of its speed, that closes
-        if share < 0.1:
+    def speed_past_hiding_places(self, direction: complex) -> float:
+        """With people about, one may be just behind any echo, where no sonar can hear them."""
+        if not self._strangers.people_about:
             return math.inf
-        lag = body.delay + motion.period + 0.1
-        gap = self._gap(offset) - approach * (motion.t - seen + lag) - (0 if settled else MARGIN)
-        speed = max(gap, 0.0) / (lag + 1.3 * approach / body.max_accel + 0.2)
-        return (speed + NUDGE * (settled or share < 0.6)) / share
-
-    def _gap(self, offset: complex) -> float:
-        return abs(offset) - self._body.radius - PERSON_RADIUS
+        clear_for = 0.0 if self._followed else self._strangers.clear_for(direction)
+        seconds = max(_gap(clear_for), STEPS_OUT_AT) / WALKING - self._ring.sweep / 2
+        return max(self._speed_to_creep_in(seconds), CAREFUL)
 
     def speed_among_movers(self, velocity: complex, movers: Iterable[Mover]) -> float:
         """Nought if holding a velocity would run into a well-tracked mover before the robot could stop."""
         body, motion = self._body, self._motion
         soon = body.delay + motion.period + abs(velocity) / body.max_accel
         for mover in movers:
-            offset = complex(mover.x, mover.y) - motion.position
-            closing = complex(mover.vx, mover.vy) - velocity
+            offset, closing = place_of(mover) - motion.position, velocity_of(mover) - velocity
             when = min(max(-dot(offset, closing) / max(dot(closing, closing), 1e-9), 0.0), soon)
             if abs(offset + closing * when) < body.radius + mover.radius and dot(velocity, offset) > 0:
                 return 0.0
         return math.inf
+
+    @property
+    def _followed(self) -> bool:
+        return self._motion.t - self._behind_since > FOLLOWS_AFTER
+
+    def _speed_among(self, direction: complex, strangers: Iterable[Stranger]) -> float:
+        seconds = min((self._time_to_reach(direction, one) for one in strangers), default=math.inf)
+        speed = self._speed_to_creep_in(seconds)
+        return speed if speed >= max(self._slowest, self.creep) else self.creep
+
+    def _time_to_reach(self, direction: complex, stranger: Stranger) -> float:
+        """The soonest that a stranger could touch the robot's leading side."""
+        motion = self._motion
+        offset = _centre(stranger) - motion.position
+        distance = max(abs(offset), self._touching)
+        off_course = max(abs(cmath.phase(offset / direction)) - self._doubt(stranger) / distance, 0.0)
+        walk = abs(cmath.rect(distance, max(off_course - LEADING_SIDE, 0.0)) - self._touching)
+        slow = self._may_be(stranger, self._tracker.slow_movers)
+        pace = max((abs(velocity_of(mover)) + HARMLESS for mover in slow), default=WALKING)
+        closing = pace + abs(motion.velocity) * max(math.cos(off_course), 0.0)
+        return (walk - pace * (motion.t - stranger.t)) / closing
+
+    def _may_be(self, stranger: Stranger, movers: Sequence[Mover]) -> list[Mover]:
+        within = self._doubt(stranger) + PERSON_RADIUS
+        return [mover for mover in movers if abs(place_of(mover) - _centre(stranger)) < within]
+
+    def _doubt(self, stranger: Stranger) -> float:
+        """How far to either side of the beam a stranger's centre may be."""
+        return (self._touching + _gap(stranger.echo)) * self._ring.half_cone + 0.7 * PERSON_RADIUS
+
+    def _speed_to_creep_in(self, seconds: float) -> float:
+        body = self._body
+        return (HARMLESS + (seconds - body.delay - self._motion.period) * body.max_accel) / OVERSPEED
+
+
+def _gap(echo: float) -> float:
+    """Somebody at the edge of a cone is nearer than their echo, which is noisy too."""
+    return max(0.9 * echo - 0.05, 0.0)
+
+
+def _centre(stranger: Stranger) -> complex:
+    return stranger.rim + stranger.beam * (PERSON_RADIUS + _gap(stranger.echo))

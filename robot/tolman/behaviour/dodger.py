@@ -13,7 +13,7 @@ from tolman.anticipation.situation import Situation
 from tolman.arrays import Floats
 from tolman.behaviour.line import Line, Stretch
 from tolman.behaviour.motion import Motion
-from tolman.behaviour.plane import Points, from_rows, nearest, unit
+from tolman.behaviour.plane import Points, from_rows, nearest, place_of, unit, velocity_of
 from tolman.behaviour.refuge import Refuge
 from tolman.behaviour.ring import Ring
 from tolman.behaviour.steering import Steering
@@ -28,6 +28,7 @@ REJOIN_AFTER = 5.0  # seconds of driving along the line to the point that a dodg
 WALL_SECTORS = 24
 CROSS_NOISE = 0.05  # m/s
 SPEED_DOUBT, SLANT_DOUBT = 0.25, 0.12  # m/s, along a mover's course and across the line
+GIVING_WAY = 1.0  # seconds to turn aside, and to slow down before the mover comes
 LEAN = 0.05  # metres
 
 
@@ -40,10 +41,21 @@ class Dodger:
         self._anticipator = anticipator
         self._refuge = Refuge(robot, ring, motion, steering)
         self._threatened = self._steered = self._unsafe = -math.inf
+        self._timely: set[int | str | None] = set()
 
     @property
     def pulling_over(self) -> bool:
         return self._motion.t - self._unsafe <= SAFE_FOR
+
+    def in_good_time(self, movers: Sequence[Mover], speed: float) -> list[Mover]:
+        """Those that were noticed soon enough to get out of their way at a speed."""
+        self._timely &= {mover.id for mover in movers}
+        for mover in movers:
+            sidestep = mover.radius + self._body.radius
+            needed = max(abs(velocity_of(mover)), speed) * (GIVING_WAY + sidestep / speed) + 2 * sidestep
+            if abs(place_of(mover) - self._motion.position) > needed:
+                self._timely.add(mover.id)
+        return [mover for mover in movers if mover.id in self._timely]
 
     def is_needed(self, stretch: Stretch, movers: Sequence[Mover]) -> bool:
         """Whether keeping to the line at full speed would bring the robot too near a mover."""
@@ -122,7 +134,7 @@ class Dodger:
 
 def _least_gap(mover: Mover, places: Points, times: Floats) -> float:
     """From the mover's rim to the robot's centre."""
-    gaps = np.abs(complex(mover.x, mover.y) + complex(mover.vx, mover.vy) * times - places)
+    gaps = np.abs(place_of(mover) + velocity_of(mover) * times - places)
     return float(gaps.min()) - mover.radius
 
 
@@ -133,11 +145,12 @@ def _along_the_way(mover: Mover, stretch: Stretch) -> Mover:
     head on is leant to the left, so that the robot keeps right, as the other will if it is a robot too.
     """
     onward = stretch.line.direction(stretch.along + 0.5, 0.5)
-    course = complex(mover.vx, mover.vy) / onward
+    course = velocity_of(mover) / onward
     share = min(max(abs(course.imag) / CROSS_NOISE - 1, 0.0), 1.0)
-    place = complex(mover.x, mover.y) + 1j * onward * LEAN * (course.real < 0) * (1 - share)
+    place = place_of(mover) + 1j * onward * LEAN * (course.real < 0) * (1 - share)
     course = onward * complex(course.real, share * course.imag)
-    return structs.replace(mover, x=place.real, y=place.imag, vx=course.real, vy=course.imag)
+    # No id: where these tracks begin is the edge of the robot's senses, not a door.
+    return structs.replace(mover, x=place.real, y=place.imag, vx=course.real, vy=course.imag, id=None)
 
 
 def _hurried(mover: Mover, stretch: Stretch) -> Mover:
@@ -145,7 +158,7 @@ def _hurried(mover: Mover, stretch: Stretch) -> Mover:
 
     A young track lags. Avoiding this one too makes the robot pass behind, unless it has time to spare.
     """
-    course = complex(mover.vx, mover.vy)
+    course = velocity_of(mover)
     course += unit(course) * min(abs(course) / 2, SPEED_DOUBT)
     left = 1j * stretch.line.direction(stretch.along + 0.5, 0.5)
     course += left * max(-SLANT_DOUBT, min(SLANT_DOUBT, (course / left).real / 2))

@@ -54,7 +54,7 @@ class Guard:
     def check(self, twist: Twist, courteous: float, override: bool) -> tuple[Twist, str | None]:
         """The twist to send in place of the one wanted, and the reason if that stops the robot."""
         twist, why = self._limited(twist, courteous, override)
-        return self._wheels.drivable(self._wheels.braking_first(twist, self._motion.elapsed)), why
+        return self._wheels.drivable(self._wheels.braking_first(twist, self._motion.elapsed), courteous), why
 
     def _limited(self, twist: Twist, courteous: float, override: bool) -> tuple[Twist, str | None]:
         if not all(map(math.isfinite, (twist.vx, twist.vy, twist.wz))):

@@ -18,11 +18,12 @@ from tolman.behaviour.guard import Guard
 from tolman.behaviour.line import Straightener, Way
 from tolman.behaviour.motion import Motion
 from tolman.behaviour.overhead import Overhead
-from tolman.behaviour.plane import Points, to_rows, unit
+from tolman.behaviour.plane import Points, place_of, to_rows, unit, velocity_of
 from tolman.behaviour.ring import Ring
 from tolman.behaviour.safe_floor import SafeFloor
 from tolman.behaviour.stall import StallWatch
 from tolman.behaviour.steering import Steering
+from tolman.behaviour.strangers import Strangers
 from tolman.behaviour.surroundings import Surroundings
 from tolman.behaviour.tracker import Tracker
 from tolman.config.robot import Robot
@@ -31,6 +32,7 @@ from tolman.signals import STILL, Mover, Reading, Twist
 
 __all__ = ["Navigator", "Way"]
 
+WARY_TURN = 0.4  # rad/s, beside a stranger: a quicker turn would sweep them in among the walls' echoes
 NO_ARENA = "The tracker does not see the robot inside its arena."
 
 
@@ -55,6 +57,7 @@ class Navigator:
         self._motion = motion = Motion()
         self._ring = ring = Ring(robot, motion)
         self._surroundings = Surroundings(robot.body, ring, motion)
+        self._strangers = Strangers(ring, motion, self._surroundings)
         self._tracker = Tracker(robot, ring, motion)
         self._overhead = Overhead(motion)
         self._steering = steering = Steering(robot.body, ring, motion)
@@ -63,7 +66,7 @@ class Navigator:
         self._dodger = Dodger(robot, ring, motion, steering, self.anticipator)
         self._floor = SafeFloor(robot, motion, self._overhead, self._surroundings.horizon)
         self._explorer = Explorer(robot.body, motion, steering)
-        self._courtesy = Courtesy(robot.body, motion)
+        self._courtesy = Courtesy(robot, ring, motion, self._strangers, self._tracker)
         self._stall = StallWatch(ring, motion)
         self._guard = Guard(robot, ring, motion, self._surroundings)
         self._by_itself = False  # this tick's twist is the navigator's own, not a person's
@@ -107,10 +110,11 @@ class Navigator:
         self._tracker.update(reading.blobs, self._surroundings.odd, self._surroundings.unexplained)
         self._overhead.update(reading.tracks)
         # Over an arena the tracker sees all that moves, and far better than the robot does.
-        self.movers = self._overhead.movers + ([] if self._overhead.in_arena else self._tracker.movers())
+        self.movers = self._overhead.movers + ([] if self._overhead.in_arena else self._tracker.movers)
+        self._strangers.update(tracking=bool(self.movers))
         for mover in self.movers:
-            if math.hypot(mover.vx, mover.vy) > 0.1:
-                self._surroundings.forget_trail(complex(mover.x, mover.y), 2 * mover.radius + mover.sigma)
+            if abs(velocity_of(mover)) > 0.1:
+                self._surroundings.forget_trail(place_of(mover), 2 * mover.radius + mover.sigma)
         self._fenced_search &= self._by_itself
         self.obstruction, self.reached, self._by_itself, self.dodging = None, False, False, False
 
@@ -119,7 +123,7 @@ class Navigator:
             return self._halt("There is no line to follow.")
         stretch = self._straightener.stretch(way, self._motion.position)
         fenced = self._floor.is_fenced(stretch)
-        self.dodging = self._dodger.is_needed(stretch, self.movers)
+        self.dodging = self._dodger.is_needed(stretch, self._worth_dodging())
         if self.dodging:
             fence = self._overhead.walls if fenced else None
             twist = self._dodger.dodge(stretch, self.movers, self._surroundings.points, fence)
@@ -153,7 +157,7 @@ class Navigator:
             return self._halt(NO_ARENA)
         # The target is solid, so "there" is beside it.
         beside = replace(target, radius=target.radius + 2 * self._robot.body.radius + 0.05)
-        self.reached = abs(complex(target.x, target.y) - self._motion.position) <= beside.radius
+        self.reached = abs(place_of(target) - self._motion.position) <= beside.radius
         if self.reached:
             return STILL
         self.dodging = True
@@ -166,7 +170,10 @@ class Navigator:
         if self._stall.resting and not override:
             sent, why = STILL, None
         else:
-            sent, why = self._guard.check(twist, self._courteous_speed(twist), override)
+            courteous = self._courteous_speed(twist)
+            if courteous <= self._courtesy.creep and self._by_itself and not self._overhead.in_arena:
+                twist = replace(twist, wz=max(-WARY_TURN, min(WARY_TURN, twist.wz)))
+            sent, why = self._guard.check(twist, courteous, override)
         if self._stall.stalled and twist != STILL:
             why = "The wheels are stalled or slipping."
         self.obstruction = why or self.obstruction
@@ -189,21 +196,28 @@ class Navigator:
         points = self._surroundings.points
         return np.concatenate([points, self._floor.fence()]) if fenced else points
 
+    def _worth_dodging(self) -> list[Mover]:
+        """A walker who is noticed late cannot be outrun. For them the robot only slows."""
+        if self._overhead.in_arena:
+            return self.movers
+        speed = min(self._courtesy.speed_past_hiding_places(self._motion.facing), self._robot.body.max_speed)
+        timely = self._dodger.in_good_time(self._tracker.movers, speed)
+        return self._overhead.movers + self._tracker.slow_movers + timely
+
     def _courteous_speed(self, twist: Twist) -> float:
+        courtesy, overhead = self._courtesy, self._overhead
         velocity = complex(twist.vx, twist.vy) * self._motion.facing
-        if not 0 < abs(velocity) < math.inf:
+        if not abs(velocity) < math.inf:
             return math.inf
         # A checked path curves, so it is not judged by where the robot happens to point.
-        checked = self._on_a_plan and self._dodger.scrapes_by(self._overhead.movers)
-        allowed = math.inf if checked else self._courtesy.speed_among_movers(velocity, self._overhead.movers)
-        if self._overhead.in_arena:
+        checked = self._on_a_plan and self._dodger.scrapes_by(overhead.movers)
+        allowed = math.inf if checked else courtesy.speed_among_movers(velocity, overhead.movers)
+        if overhead.in_arena:
             return allowed
-        # A person who drives can see for themselves what is only a stray echo or a new box.
-        tracks = [
-            track
-            for track in self._tracker.tracks
-            if self._tracker.is_mover(track) or (self._by_itself and track.suspect)
-        ]
-        if self._by_itself:
-            allowed = min(allowed, self._courtesy.speed_after_alarms(unit(velocity), self._tracker.alarms))
-        return min(allowed, self._courtesy.speed_among_tracks(unit(velocity), tracks))
+        direction = unit(velocity) if velocity else self._motion.facing
+        if not self._by_itself:
+            return min(allowed, courtesy.speed_by_hand(direction))
+        allowed = min(allowed, courtesy.speed_among_strangers(direction))
+        if self.dodging and self._tracker.slow_movers:
+            return allowed  # it needs all its speed to get out of their way
+        return min(allowed, courtesy.speed_past_hiding_places(direction))

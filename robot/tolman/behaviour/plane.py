@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tolman.arrays import Floats
+from tolman.signals import Mover
 
 Points: TypeAlias = NDArray[np.complex128]
 
@@ -19,6 +20,14 @@ def from_rows(rows: Floats) -> Points:
 
 def to_rows(points: Points) -> Floats:
     return np.column_stack([points.real, points.imag])
+
+
+def place_of(mover: Mover) -> complex:
+    return complex(mover.x, mover.y)
+
+
+def velocity_of(mover: Mover) -> complex:
+    return complex(mover.vx, mover.vy)
 
 
 def unit(vector: complex) -> complex:

@@ -14,7 +14,7 @@ from tolman.behaviour.detour import TRACKING_ERROR
 from tolman.behaviour.guard import side_margin, standoff, stopping_speed
 from tolman.behaviour.line import Stretch
 from tolman.behaviour.motion import Motion
-from tolman.behaviour.plane import Points, nearest
+from tolman.behaviour.plane import Points, nearest, place_of, velocity_of
 from tolman.behaviour.ring import Ring
 from tolman.behaviour.steering import Steering
 from tolman.config.robot import Robot
@@ -64,7 +64,7 @@ class Refuge:
         # Once it has made for one side, both the other and the line itself are a change of mind.
         worth -= CHANGE_OF_MIND * abs(self._side) * np.clip(1 - self._side * sides / 0.25, 0, 2)
         # The echoes of the movers themselves are wide, and would close every way out.
-        theirs = nearest(obstacles, np.array([complex(mover.x, mover.y) for mover in movers])) < 0.55
+        theirs = nearest(obstacles, np.array([place_of(mover) for mover in movers])) < 0.55
         close = obstacles[~theirs & (np.abs(obstacles - position) < 1.5)] - position
         passing = nearest(offsets[:, None] * np.linspace(0.25, 1, 4), close).min(axis=1)
         worth[(passing < body.radius + side_margin(body) + standoff(body) / 2) & (offsets != 0)] = -np.inf
@@ -101,7 +101,7 @@ class Refuge:
         places = np.stack(np.broadcast_arrays(places, motion.position + offsets[:, None]))
         room = np.full((2, len(offsets)), ROOM_ENOUGH)
         for mover in movers:
-            gaps = np.abs(complex(mover.x, mover.y) + complex(mover.vx, mover.vy) * TIMES - places)
+            gaps = np.abs(place_of(mover) + velocity_of(mover) * TIMES - places)
             room = np.minimum(room, gaps.min(axis=2) - mover.radius - body.radius)
         averaged: Floats = room.mean(axis=0)
         return averaged

@@ -37,6 +37,7 @@ class Ring:
         self.fresh: Bools = np.zeros(count, bool)
         self.closing: Bools = np.zeros(count, bool)  # fresh echoes that have come nearer, all by themselves
         self.after_silence: Bools = np.zeros(count, bool)
+        self.sweep = 0.0  # seconds that an echo has lately had to wait for the next, beyond a tick
         self._heard: Floats = np.full(count, -math.inf)
 
     def hear(self, reading: Reading, fresh: Bools) -> None:
@@ -54,6 +55,7 @@ class Ring:
             timely = np.abs(ages) <= STALE_AFTER
             ranges[~timely] = math.nan
             self.ages = np.where(timely, np.abs(ages), STALE_AFTER)
+        self.sweep += 0.1 * (float(self.ages.max(where=~np.isnan(ranges), initial=0.0)) - self.sweep)
         self.fresh = fresh & ~np.isnan(ranges)
         self.closing = self.fresh & (ranges < 0.87 * self.ranges - 0.03 - 0.35 * abs(self._motion.velocity))
         self.after_silence = self.ranges == math.inf
@@ -70,6 +72,11 @@ class Ring:
 
     def watchers(self, direction: complex) -> list[int]:
         return self._watchers[_sector(direction)]
+
+    def neighbours(self, sensor: int) -> list[int]:
+        """A sonar, and the next one round the ring on either side."""
+        order = np.argsort(self.bearings).tolist()
+        return [order[(order.index(sensor) + step) % len(order)] for step in (-1, 0, 1)]
 
     def outside_cones(self, direction: complex) -> float:
         """The angle between a direction and the nearest cone; negative inside one."""

@@ -43,6 +43,7 @@ class Surroundings:
         self.points: Points = NO_POINTS
         self._facts: Floats = np.empty((3, 0))
         self._tidied = -math.inf
+        self._expected: Floats | None = None
         self._unconfirmed: dict[int, tuple[float, float]] = {}  # by sensor: its odd echo, the heading then
 
         count = len(ring.bearings)
@@ -56,7 +57,7 @@ class Surroundings:
         return self._arcs[self._ring.ranges < self.horizon].ravel()
 
     def update(self, expected: Floats | None) -> None:
-        ring, motion = self._ring, self._motion
+        ring, motion, self._expected = self._ring, self._motion, expected
         self.odd = np.zeros(len(ring.fresh), bool)
         self.unexplained = self.odd.copy() if expected is None else ring.ranges < 0.7 * expected - 0.2
         sensors = ring.fresh.nonzero()[0]
@@ -71,10 +72,19 @@ class Surroundings:
 
         self._facts[STRENGTH] -= self._scans.empty_now(self.points)
         self._keep((self._facts[STRENGTH] > 0).nonzero()[0])
-        self._add(sensors[ranges < self.horizon], expected)
-        self._watch_far_ahead(expected)
+        self._add(sensors[ranges < self.horizon])
+        self._watch_far_ahead()
         if motion.t - self._tidied >= TIDY_EVERY or len(self.points) > MOST_POINTS:
             self._tidy()
+
+    def beside_fixtures(self, sensor: int) -> Bools:
+        """For each point of a sonar's arc. Noise brings a known wall's echo a little way into the room."""
+        fixtures = self.points[self._facts[FIXED_FROM] < self._motion.t]
+        return nearest(self._arcs[sensor], fixtures) < 0.05 + 0.08 * float(self._ring.ranges[sensor])
+
+    def route_predicts(self, sensor: int) -> bool:
+        expected = self._expected
+        return expected is not None and bool(self._ring.ranges[sensor] > 0.9 * expected[sensor] - 0.1)
 
     def forget_trail(self, centre: complex, radius: float) -> None:
         """Drop the points about a mover, fixtures excepted."""
@@ -89,7 +99,7 @@ class Surroundings:
             if echo + 0.2 < ring.ranges[sensor] < FAR and abs(wrap(heading - self._motion.heading)) < 0.15:
                 self._keep((self.points[:, None] != self._arcs[sensor]).all(axis=1).nonzero()[0])
 
-    def _add(self, sensors: Ints, expected: Floats | None) -> None:
+    def _add(self, sensors: Ints) -> None:
         if not len(sensors):
             return
         ring, motion, arcs = self._ring, self._motion, self._arcs[sensors]
@@ -97,7 +107,7 @@ class Surroundings:
         best = strengths.max(axis=1)
         sudden = ring.closing | (ring.after_silence & self.unexplained)
         for row in ((best < 0.01) | sudden[sensors]).nonzero()[0].tolist():
-            likely = self._explain(int(sensors[row]), expected)
+            likely = self._explain(int(sensors[row]))
             if best[row] < 0.01:
                 strengths[row], best[row] = likely, 1
         strengths /= best[:, None]  # the echo came from somewhere, whatever was seen before
@@ -111,7 +121,7 @@ class Surroundings:
         self.points = np.concatenate([self.points, arcs[rows, spokes]])
         self._facts = np.concatenate([self._facts, facts], axis=1)
 
-    def _watch_far_ahead(self, expected: Floats | None) -> None:
+    def _watch_far_ahead(self) -> None:
         """Somebody who comes straight at the robot must be noticed before they are inside the horizon."""
         ring, motion = self._ring, self._motion
         sensor = ring.facing_one(motion.to_body(motion.velocity))
@@ -120,24 +130,21 @@ class Surroundings:
             # With room for noise, which at this range could alone bring a wall into empty space.
             behind = arc + 0.05 * (arc - motion.position)
             if self._scans.empty_lately(behind).min() > 0.99:
-                self._explain(sensor, expected)
+                self._explain(sensor)
 
-    def _explain(self, sensor: int, expected: Floats | None) -> Bools:
+    def _explain(self, sensor: int) -> Bools:
         """Mark a surprising echo as odd, unless a fixture accounts for it. Returns its likely points."""
-        ring, motion = self._ring, self._motion
-        echo = float(ring.ranges[sensor])
-        # Noise brings the echo of a known wall a little way into the room.
-        fixtures = self.points[self._facts[FIXED_FROM] < motion.t]
-        beside_known = nearest(self._arcs[sensor], fixtures) < 0.05 + 0.08 * echo
+        ring = self._ring
+        beside_known = self.beside_fixtures(sensor)
         if beside_known.any():
             # Somebody who walks along that wall is told from it by the route.
             self.odd[sensor] = (
                 ring.closing[sensor] and self.unexplained[sensor] and ring.directions[sensor].real > 0.9
             )
             return beside_known
-        if expected is None or not echo > 0.9 * expected[sensor] - 0.1:
+        if not self.route_predicts(sensor):
             self.odd[sensor] = True
-            self._unconfirmed[sensor] = (echo, motion.heading)
+            self._unconfirmed[sensor] = (float(ring.ranges[sensor]), self._motion.heading)
         return ~beside_known
 
     def _tidy(self) -> None:

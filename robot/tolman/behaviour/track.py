@@ -14,6 +14,8 @@ FASTEST = 2.0  # m/s; whatever seems quicker is two things mistaken for one
 SLOWEST = 0.15
 COURSE_NOISE = 0.2  # m/s by which the filter's course wanders about a straight walk
 LONGEST_BREAK = 0.45  # seconds between those sightings
+SLOW = 0.48  # m/s; people walk quicker
+PACE_PICTURES = 16  # over which a pace is measured
 CAMERA, EDGE_OF_VIEW = -1, -2
 EVIDENCE, BRIEF_EVIDENCE = 3.5, 1.3  # seconds of sightings on which slow and quick motion are judged
 
@@ -49,11 +51,11 @@ class Track:
         self.vouched = sighting.t  # when last seen other than by an echo that might be a wall's
         self.hits = 1
         self.misses = 0  # pings in a row that passed through it
-        self.alarming = sighting.alarming
         self.moved = -math.inf  # when it was last proven to move
         self.position, self.velocity = sighting.position, 0j  # when last seen
         self.course = 0j  # the velocity, steadied for looking seconds ahead
-        self.top_speed = 0.0  # lately
+        self._quickest = 0.0  # of its measured paces
+        self._steady = False  # the camera has watched it hold one course
         # The covariance of the position x, y and the velocity u, v.
         self._place = sighting.covariance()  # xx, xy, yy
         self._cross = (0.0, 0.0, 0.0, 0.0)  # xu, xv, yu, yv
@@ -61,9 +63,9 @@ class Track:
         self._sightings = deque([sighting], maxlen=80)
 
     @property
-    def suspect(self) -> bool:
-        """Whether it is worth slowing down for, even if it is not proven to move."""
-        return self.alarming or (self.hits >= 4 and abs(self.velocity) > 0.45)
+    def is_slow(self) -> bool:
+        """Whether it is known to be slower than a walker."""
+        return self._steady and self._quickest < SLOW
 
     @property
     def keeps_going(self) -> bool:
@@ -93,11 +95,6 @@ class Track:
         xx, _, yy = self._spread(t)
         return math.sqrt((xx + yy) / 2)
 
-    def speed_sigma(self, direction: complex) -> float:
-        uu, uv, vv = self._pace
-        x, y = direction.real, direction.imag
-        return math.sqrt(max(uu * x * x + 2 * uv * x * y + vv * y * y, 0.0))
-
     def surprise(self, sighting: Sighting) -> float:
         """The squared Mahalanobis distance of a sighting."""
         error = sighting.position - self.at(sighting.t)
@@ -107,12 +104,6 @@ class Track:
         xx, xy, yy = xx + sxx, xy + sxy, yy + syy
         x, y = error.real, error.imag
         return (yy * x * x - 2 * xy * x * y + xx * y * y) / (xx * yy - xy * xy)
-
-    def foresaw(self, sighting: Sighting) -> bool:
-        early = dot(self.at(sighting.t) - sighting.position, sighting.ray)
-        return (
-            self.alarming and self.hits > 1 and early < 2.5 * sighting.along and self.surprise(sighting) < 6
-        )
 
     def update(self, sighting: Sighting) -> None:
         """A Kalman step, written out: at this size numpy's calls would cost more than the arithmetic."""
@@ -149,18 +140,27 @@ class Track:
         self.course += (self.velocity - self.course) * min(
             1.0, max(2 * elapsed, 2 / (self.hits + 1) * (self.hits < 8))
         )
-        self.top_speed = max(abs(self.course), self.top_speed - 0.2 * elapsed)
         self.hits, self.misses = self.hits + 1, 0
         self.label = self.label or sighting.label
-        self.alarming |= sighting.alarming
         if sighting.alarming or sighting.label:
             self.vouched = sighting.t
         self._sightings.append(sighting)
         while self._sightings[0].t < sighting.t - EVIDENCE:
             self._sightings.popleft()
+        self._measure_pace(sighting)
         still_going = sighting.t - self.moved < 1.0 and abs(self.course) > SLOWEST + sighting.drift / 2
         if still_going or self._is_moving():
             self.moved = sighting.t
+
+    def _measure_pace(self, latest: Sighting) -> None:
+        if self._steady:
+            self._quickest = max(self._quickest, abs(self.course) - COURSE_NOISE)
+        if latest.sensor != CAMERA or self._quickest >= SLOW or abs(self.course) < SLOWEST:
+            return
+        if len(seen := self._pictures()[-PACE_PICTURES:]) == PACE_PICTURES:
+            course, lately = _fitted_velocity(seen), _fitted_velocity(seen[PACE_PICTURES // 2 :])
+            self._quickest = max(self._quickest, abs(course))
+            self._steady |= abs(course) > SLOWEST + latest.drift / 2 and abs(lately - course) < SLOWEST
 
     def _pictures(self) -> list[Sighting]:
         return [one for one in self._sightings if one.sensor == CAMERA]

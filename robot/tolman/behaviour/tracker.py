@@ -31,50 +31,47 @@ class Tracker:
         self._ring, self._motion = ring, motion
         self._worn_labels = robot.camera.movers
         self._half_view = math.radians(robot.camera.fov_deg) / 2
-        self.tracks: list[Track] = []
-        self.alarms: list[Sighting] = []  # odd echoes that no track foresaw, kept for two more pings
+        self._tracks: list[Track] = []
+        self.movers: list[Mover] = []
+        self.slow_movers: list[Mover] = []  # those of them that are known to be slower than a walker
         self._count = 0
         self.moving_echoes: Bools = np.zeros(len(ring.bearings), bool)
 
     def update(self, blobs: Sequence[Blob] | None, odd: Bools, unexplained: Bools) -> None:
         """Take in a tick's blobs, and its echoes, of which `Surroundings` has marked the suspicious ones."""
         self.moving_echoes = np.zeros(len(odd), bool)
-        if self.alarms:
-            lasting = 0.1 + 2 * (float(self._ring.ages.max()) + self._motion.period)
-            self.alarms = [alarm for alarm in self.alarms if self._motion.t - alarm.t < min(lasting, 0.9)]
         if blobs:
             self._see(blobs)
-        if self.tracks or (odd | unexplained).any():
+        if self._tracks or (odd | unexplained).any():
             self._hear(odd, unexplained)
-            self.tracks = [track for track in self.tracks if self._alive(track)]
-            if len(self.tracks) > MOST_TRACKS:
-                self.tracks.sort(key=lambda track: abs(track.position - self._motion.position))
-                del self.tracks[MOST_TRACKS:]
+            self._tracks = [track for track in self._tracks if self._alive(track)]
+            if len(self._tracks) > MOST_TRACKS:
+                self._tracks.sort(key=lambda track: abs(track.position - self._motion.position))
+                del self._tracks[MOST_TRACKS:]
+        moving = [(track, self._as_mover(track)) for track in self._tracks if self._is_mover(track)]
+        self.movers = [mover for _, mover in moving]
+        self.slow_movers = [mover for track, mover in moving if track.is_slow]
 
-    def is_mover(self, track: Track) -> bool:
+    def find(self, label: str) -> complex | None:
+        """The nearest thing of a colour that has been seen often enough to be real."""
+        places = [track.position for track in self._tracks if track.label == label and track.hits >= 4]
+        return min(places, key=lambda place: abs(place - self._motion.position), default=None)
+
+    def _is_mover(self, track: Track) -> bool:
         if track.seen - track.moved <= STAYS_A_MOVER:
             return True
         worn = track.label in self._worn_labels and track.hits >= 4
         return worn and (abs(track.velocity) > 0.3 or track.keeps_going)
 
-    def movers(self) -> list[Mover]:
+    def _as_mover(self, track: Track) -> Mover:
         t = self._motion.t
-        return [
-            Mover(
-                *_parts(track.at(t)),
-                *_parts(track.steady_course()),
-                PERSON_RADIUS,
-                id=f"{track.label or 'echo'} {track.number}",
-                sigma=min(track.sigma(t), MOST_SIGMA),
-            )
-            for track in self.tracks
-            if self.is_mover(track)
-        ]
-
-    def find(self, label: str) -> complex | None:
-        """The nearest thing of a colour that has been seen often enough to be real."""
-        places = [track.position for track in self.tracks if track.label == label and track.hits >= 4]
-        return min(places, key=lambda place: abs(place - self._motion.position), default=None)
+        return Mover(
+            *_parts(track.at(t)),
+            *_parts(track.steady_course()),
+            PERSON_RADIUS,
+            id=f"{track.label or 'echo'} {track.number}",
+            sigma=min(track.sigma(t), MOST_SIGMA),
+        )
 
     def _alive(self, track: Track) -> bool:
         unseen = self._motion.t - track.seen
@@ -101,22 +98,20 @@ class Tracker:
             position = motion.position + ray * blob.distance
             drift, sensor = self._drift(blob.distance), EDGE_OF_VIEW if clipped else CAMERA
             sighting = Sighting(motion.t, position, ray, along, across, drift, 0j, sensor, blob.label)
-            rivals = [track for track in self.tracks if track.label in (blob.label, None)]
+            rivals = [track for track in self._tracks if track.label in (blob.label, None)]
             self._assign(sighting, rivals, GATE, may_start=True)
 
     def _hear(self, odd: Bools, unexplained: Bools) -> None:
         ring, motion = self._ring, self._motion
-        movers = [track for track in self.tracks if self.is_mover(track)]
+        movers = [track for track in self._tracks if self._is_mover(track)]
         self._count_misses()
         for sensor in np.flatnonzero(ring.fresh & (ring.ranges < SONAR_WATCH) & (odd | unexplained)).tolist():
             sighting = self._sighting(sensor, bool(odd[sensor]))
-            if sighting.alarming and not any(track.foresaw(sighting) for track in self.tracks):
-                self.alarms.append(sighting)
             ahead = dot(sighting.ray, motion.velocity) > 0.8 * abs(motion.velocity)
             # Where only the route disagrees, it is as likely a wall, and must not drag a track away.
             gate = GATE if sighting.alarming else GATE / 3
-            owner = self._assign(sighting, self.tracks, gate, may_start=sighting.alarming or ahead)
-            self.moving_echoes[sensor] = owner is not None and self.is_mover(owner)
+            owner = self._assign(sighting, self._tracks, gate, may_start=sighting.alarming or ahead)
+            self.moving_echoes[sensor] = owner is not None and self._is_mover(owner)
         for track in [track for track in movers if motion.t - track.vouched < OCCLUSION]:
             sensor = ring.facing_one(motion.to_body(track.at(motion.t) - motion.position))
             if ring.fresh[sensor] and ring.ranges[sensor] < SONAR_WATCH and not (odd | unexplained)[sensor]:
@@ -125,7 +120,7 @@ class Tracker:
 
     def _count_misses(self) -> None:
         ring, motion = self._ring, self._motion
-        for track in self.tracks:
+        for track in self._tracks:
             offset = motion.to_body(track.at(motion.t) - motion.position)
             sensor, depth = ring.facing_one(offset), abs(offset) - ring.radius
             if track.label is None and ring.fresh[sensor] and ring.outside_cones(offset) < 0:
@@ -156,7 +151,7 @@ class Tracker:
             return track
         if may_start:
             self._count += 1
-            self.tracks.append(Track(self._count, sighting))
+            self._tracks.append(Track(self._count, sighting))
         return None
 
 

@@ -12,13 +12,19 @@ def scaled(twist: Twist, factor: float) -> Twist:
     return Twist(twist.vx * factor, twist.vy * factor, twist.wz * factor)
 
 
+def slowest_wheel(robot: Robot) -> float:
+    body = robot.body
+    return min(body.min_speed * HEADROOM, body.max_speed, body.max_turn * robot.half_track)
+
+
 class Wheels:
     def __init__(self, robot: Robot) -> None:
-        self._body = body = robot.body
+        self._body = robot.body
         self._half_track = robot.half_track
-        self._slowest = min(body.min_speed * HEADROOM, body.max_speed, body.max_turn * robot.half_track)
+        self._slowest = slowest_wheel(robot)
         self._rolling = 0.0  # the most speed that the body can have left
         self._owed = 0.5  # the share of a pulse that has been asked for and not yet given
+        self._owed_turn = 0.0  # rad/s for one tick, likewise
 
     def within_limits(self, twist: Twist) -> Twist:
         body = self._body
@@ -34,16 +40,22 @@ class Wheels:
             return twist
         return Twist(twist.vx, twist.vy, twist.wz * speed / rolling)
 
-    def drivable(self, twist: Twist) -> Twist:
-        """A twist that the wheels will obey. On average it is no faster than the one asked for."""
+    def drivable(self, twist: Twist, never_above: float = math.inf) -> Twist:
+        """A twist that the wheels will obey. On average it is no faster than the one asked for.
+
+        A differential body keeps under `never_above` at every moment, down to half its slowest speed.
+        """
         if not self._slowest or twist == STILL:
             return twist
         if self._body.drive == "holonomic":
             speed = max(math.hypot(twist.vx, twist.vy), abs(twist.wz) * self._half_track)
             return self.within_limits(self._pulsed(twist, speed))
         speed, swing = abs(twist.vx), abs(twist.wz) * self._half_track
+        gently = never_above < self._slowest
+        if gently and swing < speed:
+            return self._waddle(twist)
         inner = abs(speed - swing)
-        if inner >= self._slowest or inner >= 0.4 * (speed + swing):
+        if not gently and (inner >= self._slowest or inner >= 0.4 * (speed + swing)):
             pulse = self._pulsed(twist, inner)
             if pulse == self.within_limits(pulse):
                 return pulse
@@ -53,6 +65,14 @@ class Wheels:
             return self._pulsed(Twist(wz=twist.wz), swing)
         pivot = Twist(math.copysign(speed, twist.vx), 0.0, math.copysign(speed / self._half_track, twist.wz))
         return self._pulsed(pivot, 2 * speed)
+
+    def _waddle(self, twist: Twist) -> Twist:
+        """One wheel at a time."""
+        turn = abs(twist.vx) / self._half_track
+        self._owed_turn += twist.wz
+        pivot = self._pulsed(Twist(twist.vx, 0.0, math.copysign(turn, self._owed_turn)), 2 * abs(twist.vx))
+        self._owed_turn -= pivot.wz
+        return pivot
 
     def _pulsed(self, twist: Twist, wheel_speed: float) -> Twist:
         if wheel_speed >= self._slowest:
