@@ -126,14 +126,8 @@ class Connection:
         try:
             async with asyncio.timeout(CONNECT_TIMEOUT):
                 await session.__aenter__()
-                if self._filters:
-                    await session.subscribe([(wanted, 0) for wanted in self._filters])
-            self._outbox.extend(self._retained.items())
-            self.fault = None
-            self.connected.set()
-            log.info("connected to the broker at %s", self.broker.url)
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(self._keep_sending(session))
+                tasks.create_task(self._subscribe_and_send(session))
                 await session.watch()
         except asyncio.CancelledError:
             if self.connected.is_set():
@@ -144,7 +138,14 @@ class Connection:
             self._outbox.clear()
             session.hang_up()
 
-    async def _keep_sending(self, session: Session) -> None:
+    async def _subscribe_and_send(self, session: Session) -> None:
+        if self._filters:
+            async with asyncio.timeout(CONNECT_TIMEOUT):
+                await session.subscribe([(wanted, 0) for wanted in self._filters])
+        self._outbox.extend(self._retained.items())
+        self.fault = None
+        self.connected.set()
+        log.info("connected to the broker at %s", self.broker.url)
         while True:
             await self._send_outbox(session)
             self._posted.clear()

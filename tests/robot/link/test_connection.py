@@ -55,8 +55,22 @@ async def test_a_script_is_told_when_there_is_no_broker():
 async def test_a_broker_that_hangs_up_before_greeting_is_reported_at_once():
     async with await asyncio.start_server(lambda _, writer: writer.close(), "127.0.0.1", 0) as server:
         url = f"mqtt://127.0.0.1:{server.sockets[0].getsockname()[1]}"
-        with pytest.raises(JobError, match="closed the connection"):
+        with pytest.raises(JobError, match="ended before it answered"):
             await Connection(Broker(url=url)).__aenter__()
+
+
+async def test_a_broker_that_hangs_up_on_the_subscription_is_noticed_at_once():
+    async def greet_and_go(reader, writer):
+        await reader.read(4096)
+        writer.write(b"\x20\x02\0\0")  # CONNACK
+        await reader.read(4096)
+        writer.close()
+
+    async with await asyncio.start_server(greet_and_go, "127.0.0.1", 0) as server:
+        link = Connection(Broker(url=f"mqtt://127.0.0.1:{server.sockets[0].getsockname()[1]}"))
+        link.subscribe(topics.RESULT, print)
+        with pytest.raises(JobError, match="the connection was lost"):
+            await link.__aenter__()
 
 
 async def test_an_attempt_abandoned_while_its_socket_was_opening_never_connects(monkeypatch):
