@@ -70,6 +70,7 @@ async def _ask(port: Port, kind: int, payload: bytes, complaint: str) -> bytes:
                 return replies[kind + 1]
             complaint = "the Pixy2 answers but has no picture; it may be starting, or its button may be held"
             await asyncio.sleep(POLL_SECONDS / 2)
+    port.write(packets.FILLER)
     raise JobError(complaint)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 REQUEST_SYNC = b"\xae\xc1"
 REPLY_SYNC = b"\xaf\xc1"
+FILLER = bytes(255)  # completes a request whose length was damaged, for which a camera may be waiting
 
 # Each request is answered by the type after it, or by ERROR.
 GET_RESOLUTION, GET_VERSION, GET_BLOCKS = 12, 14, 32

@@ -51,7 +51,7 @@ async def test_fault_11_filler_split_frames_a_bad_checksum_busy_and_then_only_ze
 
     async def answer(kind, *pieces):
         """Answers the next request, which must be of that kind, and gives what the driver makes of it."""
-        while not (request := line.read()):
+        while not (request := line.read().lstrip(b"\0")):
             await asyncio.sleep(0.001)
         assert request[2] == kind
         for piece in pieces:
@@ -97,6 +97,17 @@ async def test_markers_are_placed_from_the_robots_centre_also_after_a_replug(tmp
     for blob, marker in zip(blobs, markers[:2], strict=True):
         place = blob.distance * math.cos(blob.bearing), blob.distance * math.sin(blob.bearing)
         assert place == pytest.approx((marker.x, marker.y), abs=0.04)
+
+
+@skipping_time
+async def test_a_request_whose_length_was_damaged_costs_under_two_seconds(tmp_path):
+    async with connected(tmp_path) as stand:
+        await time_until(lambda: not stand.camera.fault)
+        (tmp_path / "rover-camera").write_bytes(packets.REQUEST_SYNC + bytes([packets.GET_BLOCKS, 255]))
+        assert (
+            await time_until(lambda: stand.camera.fault) + await time_until(lambda: not stand.camera.fault)
+            < 2
+        )
 
 
 def test_a_marker_cut_by_the_edge_is_dropped_unless_its_height_gives_its_distance():
