@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import math
 import time
 from collections.abc import Sequence
 
@@ -11,6 +12,7 @@ from msgspec.structs import asdict, replace
 from tolman import orders
 from tolman.drivers.protocols import Base, BlobCamera, Device
 from tolman.errors import InputError
+from tolman.firmware.commands import DEAD_MAN_MS
 from tolman.link import topics
 from tolman.link.connection import Connection, Incoming
 from tolman.link.messages import STOPS, UNDER_WAY, Drive, Report
@@ -27,6 +29,7 @@ from tolman.store.database import Storable
 log = logging.getLogger(__name__)
 
 LEAST_REST = 0.005  # even a loop that is behind must leave time to hear a stop
+LEAST_STANDSTILL = 0.1  # a shorter one is within the error of dead reckoning
 PARKED = ("idle", "arrived", "estopped")
 
 
@@ -51,6 +54,7 @@ class ControlLoop:
         self._onlooker = Onlooker(self.name, link, boot)
         self._telemetry = Telemetry(mind.pilot, link, boot)
         self._grounded = grounded
+        self._ticked = math.inf
         self._stop_switch = False
         self._errand: str | None = None
         self._homeward = False
@@ -77,6 +81,7 @@ class ControlLoop:
             notifier.close()
 
     def _tick(self, now: float) -> Report:
+        self._own_up_to_a_hold_up(now)
         reading = self._sense(now)
         self._stop_if_need_be(now)
         before = self.status
@@ -89,6 +94,16 @@ class ControlLoop:
         self._telemetry.publish(report, reading, sent)
         self._log_changes(report)
         return report
+
+    def _own_up_to_a_hold_up(self, now: float) -> None:
+        """A base stops when the ticks do. Told nothing, the pilot would reckon that it had driven on.
+
+        So the pilot gets the tick that it missed, with no sonar working, to which it always answers "stand".
+        """
+        stopped, self._ticked = self._ticked + DEAD_MAN_MS / 1000, now
+        if now > stopped + LEAST_STANDSTILL:
+            count = len(self._mind.pilot.robot.sonar.bearings_deg)
+            self._mind.step(Reading(stopped, [math.nan] * count), None, False)
 
     def _sense(self, now: float) -> Reading:
         state = self._base.sense(now)

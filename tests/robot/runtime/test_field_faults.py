@@ -11,7 +11,7 @@ import pytest
 from tests.support.programs import need
 from tests.support.runtime import running, store_route
 from tests.support.waiting import until
-from tolman import orders
+from tolman import Twist, orders
 from tolman.config.runtime import RuntimeSettings
 from tolman.link import connection
 from tolman.link.messages import HOLD, Request
@@ -126,3 +126,14 @@ async def test_fault_8_the_wall_clock_steps_by_a_day_each_way(broker, tmp_path, 
             os.utime(file, (time.time(), time.time()))
     first, second = sorted((tmp_path / "recordings").iterdir())
     assert next(Recording(first).ticks()).reading.t < next(Recording(second).ticks()).reading.t
+
+
+async def test_the_pilot_does_not_reckon_on_a_turn_that_a_frozen_runtime_never_drove(mosquitto, tmp_path):
+    async with running(mosquitto, tmp_path) as run:
+        async with background(run.hold(Twist(wz=1.0))):
+            await until(lambda: run.base.moving)
+            await run.base.ticks(2)
+            time.sleep(1.2)  # the runtime is on this loop
+        await until(lambda: not run.base.moving)
+        await run.base.ticks(5)
+        assert run.robot.live.insight.pose[2] == pytest.approx(run.base.body.pose.heading, abs=0.35)
