@@ -1,6 +1,8 @@
 """Twenty minutes of hardware-in-the-loop, in real time, while every part fails at random."""
 
+import math
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
@@ -28,6 +30,8 @@ def marathon(seed: int) -> Result:
         "faults": len(struck),
         "kinds": len(set(struck)),
         "moving": sum(each["moving"] for each in rounds),
+        "robot": [each["robot"] for each in rounds],
+        "planner": [each["planner"] for each in rounds],
         "arrivals": len(result["misses"]),
         "last life": vitals[-1]["t"] - vitals[0]["t"] if vitals else 0,
     }
@@ -37,8 +41,8 @@ def worst(key: str) -> Measure:
     return lambda results: max(result[key] for result in results)
 
 
-def over_rounds(summary, key: str) -> Measure:
-    return lambda results: summary([each[key] for result in results for each in result["rounds"]] or [0])
+def over_all(summary: Callable[[list[float]], float], key: str) -> Measure:
+    return lambda results: summary([value for result in results for value in result[key]] or [math.nan])
 
 
 def growth(name: str) -> Measure:
@@ -59,12 +63,14 @@ FIGURES = [
     Figure("of so many kinds", worst("kinds"), at_least=len(FAULTS)),
     Figure("struck while the wheels turned", total("moving")),
     Figure("longest that the motors ran on, s", worst("run on"), at_most=DEAD_MAN),
-    Figure("robot back, median s", over_rounds(median, "robot")),
-    Figure("robot back, worst s", over_rounds(max, "robot")),
-    Figure("planner back too, worst s", over_rounds(max, "planner")),
+    Figure("robot back, median s", over_all(median, "robot")),
+    Figure("robot back, worst s", over_all(max, "robot")),
+    Figure("planner back too, worst s", over_all(max, "planner")),
     Figure("metres", total("metres")),
     Figure("arrivals", total("arrivals")),
-    Figure("worst miss m", lambda results: max(max(each["misses"], default=0) for each in results)),
+    Figure("worst miss m", over_all(max, "misses")),
+    Figure("an errand takes, median s", over_all(median, "errand seconds")),
+    Figure("worst s", over_all(max, "errand seconds")),
     Figure("last runtime's life, s", worst("last life")),
     *(Figure(f"{name} at the end", at_the_end(name)) for name in ALLOWED_GROWTH),
     *(Figure(f"{name} gained", growth(name), at_most=most) for name, most in ALLOWED_GROWTH.items()),

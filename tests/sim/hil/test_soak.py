@@ -16,6 +16,6 @@ ROUNDS = [
 def test_the_wheels_need_a_living_source_and_the_robot_recovers_and_leaks_nothing(tmp_path):
     need("mosquitto")
     result = soak(tmp_path, 1, ROUNDS)
-    assert result["complaints"] == {}
+    assert not result["complaints"], "\n".join(result["complaints"])
     assert len(result["rounds"]) == len(ROUNDS)
     assert result["disk calls held"]

@@ -16,7 +16,7 @@ import psutil
 
 from tests.support.boards import on_the_stand, quick_firmware
 from tests.support.fleet import Asker
-from tests.support.new_robot import MAZE, PARTS, ROUTE, TOLMAN, NewRobot, Piloted
+from tests.support.new_robot import PARTS, TOLMAN, NewRobot, Piloted
 from tests.support.soak.machine import build_library, machine
 from tests.support.soak.watch import Watch
 from tests.support.soak.wires import Cable, Network
@@ -29,6 +29,7 @@ from tolman.store.edits import edit
 from tolman_host.brokers import LOOPBACK
 from tolman_host.brokers.mosquitto import loopback_mosquitto
 from tolman_host.processes import background, child_process, send_signal
+from tolman_sim.trials.fleet import shared_floor
 
 LAUNCHER = (sys.executable, "-P", Path(__file__).with_name("launcher.py"))
 RESTART_PAUSE = 0.5
@@ -39,14 +40,14 @@ class Service:
     """A process that is started again whenever it ends, as systemd would."""
 
     def __init__(self, launch, ended_by_itself):
-        self.process, self.starts = None, 0
+        self.process, self.started = None, 0.0
         self._launch, self._ended_by_itself = launch, ended_by_itself
         self._wanted = True
 
     async def run(self):
         while True:
             async with self._launch() as self.process:
-                self.starts += 1
+                self.started = time.monotonic()
                 await self.process.wait()
             if self._wanted:
                 self._ended_by_itself()
@@ -56,13 +57,13 @@ class Service:
     @contextlib.asynccontextmanager
     async def ended(self, number):
         """It has gone on entering, and is started again on leaving."""
-        self._wanted, starts = False, self.starts
+        self._wanted, started = False, self.started
         send_signal(self.process, number)
         await self.process.wait()
         yield
         await asyncio.sleep(0.1)  # for `run` to find that it was meant
         self._wanted = True
-        await until(lambda: self.starts > starts, PATIENCE)
+        await until(lambda: self.started > started, PATIENCE)
 
 
 class Rig:
@@ -71,6 +72,7 @@ class Rig:
         self.complaints = {}  # each, and the second of the run at which it first arose
         with contextlib.redirect_stdout(io.StringIO()):
             self._new = NewRobot(folder, Broker(), seed)
+        self._course, _, self.across = shared_floor(Random(seed))
         library = build_library(folder)
         self.pi, self._on_pi = machine(library, folder / "pi.dials")
         self.laptop, self._on_laptop = machine(library, folder / "laptop.dials")
@@ -84,9 +86,9 @@ class Rig:
     async def teach(self):
         """Stores the route, and returns where its two ends truly are."""
         async with self._standing() as stand, Piloted(stand, Pilot(stand.robot)).connected() as piloted:
-            end = await piloted.teach(ROUTE)
+            end = await piloted.teach(self._course.line)
         edit(self.folder / "data", orders.Adopt(piloted.pilot.routes["route"].to_bytes()))
-        return {"start": ROUTE.pose_at(0), "end": end}
+        return {"start": self._course.line.pose_at(0), "end": end}
 
     @contextlib.asynccontextmanager
     async def switched_on(self):
@@ -100,7 +102,7 @@ class Rig:
             self.watch = Watch(self.stand, self.board, self.complain)
             self._new.edit(Broker().url, Address(LOOPBACK, await enter(self.network.listening())).url)
             await enter(background(self.broker.run()))
-            await until(lambda: self.broker.starts, PATIENCE)
+            await until(lambda: self.broker.started, PATIENCE)
             await enter(background(self.runtime.run()))
             await enter(background(self.planner.run()))
             self.robot = await enter(connect("rover", self._address.url, live=True))
@@ -136,9 +138,9 @@ class Rig:
         }
 
     def _standing(self):
-        board = quick_firmware()
+        board, world, pose = quick_firmware(), self._course.world, self._course.line.pose_at(0)
         return on_the_stand(
-            self.folder, self._new.robot, board=board, world=MAZE, hardware=PARTS, seed=self.seed
+            self.folder, self._new.robot, board=board, world=world, pose=pose, hardware=PARTS, seed=self.seed
         )
 
     def _log(self, name):

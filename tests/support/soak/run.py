@@ -9,15 +9,14 @@ from typing import NamedTuple
 
 from tests.support.fast_forward import fast_forward
 from tests.support.soak.faults import FATAL, FAULTS
-from tests.support.soak.rig import PATIENCE, Rig
-from tests.support.soak.work import Operator
+from tests.support.soak.rig import Rig
+from tests.support.soak.work import LONGEST_ERRAND, Operator
 from tests.support.waiting import until
 from tolman import orders
 from tolman.errors import InputError, JobError
 from tolman_sim.walkers import Person
 
-WORK = ("errand",) * 7 + ("driving", "driving", "teaching", "stopping")
-WALK = [(3.6, -1.9), (3.3, 0.5), (1.0, -0.5), (0.85, -1.7)]  # across the route twice, and out of its way
+WORK = ("errand", "errand", "driving", "driving", "driving", "teaching", "teaching", "stopping")
 MORTAL_SHARE = 0.4  # of a long run. One runtime lives through the rest, or no leak could show.
 ALLOWED_GROWTH = {"MB": 5, "descriptors": 0, "tasks": 0, "threads": 2}  # asyncio's pool grows on demand
 
@@ -32,7 +31,7 @@ def random_rounds(seed, seconds):
     """One to three parts fail in each. Faults are dealt from a shuffled pack, so all come up."""
     random, began = Random(seed), time.monotonic()
     pack = itertools.chain.from_iterable(
-        random.sample([*FAULTS, *FATAL * 2], len(FAULTS) + 2 * len(FATAL)) for _ in itertools.count()
+        random.sample([*FAULTS, *FATAL], len(FAULTS) + len(FATAL)) for _ in itertools.count()
     )
     while (share := (time.monotonic() - began) / seconds) < 1:
         dealt = (name for name in pack if share < MORTAL_SHARE or name not in FATAL)
@@ -43,32 +42,34 @@ def random_rounds(seed, seconds):
 def soak(folder, seed, rounds, *, marathon=False):
     """Returns what was measured. `complaints` is empty if the robot did all that it should.
 
-    In a `marathon` a person walks about, and it ends with an errand that must arrive.
+    In a `marathon` a person walks about, and no other work begins until the errand has arrived.
     """
     rig = Rig(folder, seed)
     places = fast_forward(rig.teach())
-    return asyncio.run(_Soak(rig).run(places, rounds, marathon))
+    return asyncio.run(_Soak(rig, marathon).run(places, rounds))
 
 
 class _Soak:
-    def __init__(self, rig):
+    def __init__(self, rig, marathon):
+        self._marathon = marathon
         self._rig, self._random = rig, Random(rig.seed)
         self._rounds = []
         self._vitals = []  # after each round, since the runtime last started
 
-    async def run(self, places, rounds, marathon):
+    async def run(self, places, rounds):
         async with self._rig.switched_on() as rig:
             self._operator, body = Operator(rig, places, self._random), rig.stand.body
-            if marathon:
-                body.simulation.add_mover(Person(WALK, 0.4, 0.15, "red"))
+            if self._marathon:
+                body.simulation.add_mover(Person(rig.across.line.points, 0.5, 0.15, "red"))
             doing = "starting"
             try:
                 await self._recovery()
+                await rig.robot.locate("start")  # the only hint of the run
                 for doing in rounds:
                     await self._play(doing)
                 doing = "the last errand"
                 await self._operator.set_off()
-                await until(lambda: not (marathon and self._operator.under_way()), 3 * PATIENCE)
+                await until(lambda: not (self._marathon and self._operator.under_way()), LONGEST_ERRAND)
             except (AssertionError, TimeoutError, JobError, InputError) as error:
                 rig.complain(f"no recovery from {doing}: {error!r}; the last report was {rig.robot.report}")
             rig.pi.stalled = False
@@ -81,6 +82,7 @@ class _Soak:
             "seconds": body.simulation.t,
             "metres": body.distance,
             "misses": self._operator.misses,
+            "errand seconds": self._operator.errand_seconds,
             "run on": rig.watch.longest_run_on,
             "lag": rig.watch.longest_lag,
             "disk calls held": rig.pi.calls_held,
@@ -89,16 +91,19 @@ class _Soak:
 
     async def _play(self, round):
         rig, began = self._rig, time.monotonic()
-        starts, loop_held = rig.runtime.starts, rig.pi.loop_held
-        async with getattr(self._operator, round.work)():
+        loop_held = rig.pi.loop_held
+        work = round.work
+        if self._marathon and work != "stopping" and self._operator.owes_an_arrival():
+            work = "errand"
+        async with getattr(self._operator, work)():
             moving = await asyncio.gather(*(self._strike(name, round.longest) for name in round.faults))
             robot, planner = await self._recovery()
-        if rig.runtime.starts > starts:  # starting up may wait for the disk
+        if rig.runtime.started > began:  # starting up may wait for the disk
             self._vitals.clear()
         elif rig.pi.loop_held > loop_held:
             rig.complain("the control loop waited for the disk")
         self._vitals.append({"t": time.monotonic() - rig.began, **await rig.vitals()})
-        played = {"t": began - rig.began, "work": round.work, "faults": round.faults, "moving": sum(moving)}
+        played = {"t": began - rig.began, "work": work, "faults": round.faults, "moving": sum(moving)}
         self._rounds.append(played | {"robot": robot, "planner": planner})
         with (rig.folder / "rounds.log").open("a") as log:
             print(self._rounds[-1], self._vitals[-1], rig.robot.report.sentence, rig.complaints, file=log)

@@ -12,6 +12,7 @@ from tolman.errors import JobError
 from tolman.link.messages import HOLD, UNDER_WAY
 from tolman_host.processes import background
 
+LONGEST_ERRAND = 300.0  # under faults and stops, since the runtime last started
 AT_THE_PLACE = 0.5  # metres
 
 
@@ -19,15 +20,16 @@ class Operator:
     """Each kind of work is a context, entered once the wheels turn and left when the faults are mended."""
 
     def __init__(self, rig, places, random):
-        self.misses = []  # of each arrival
+        self.misses, self.errand_seconds = [], []  # of each arrival
         self._rig, self._robot, self._watch = rig, rig.robot, rig.watch
         self._places, self._random = places, random
-        self._goal = "end"
+        self._goal = None
+        self._first_sent = None  # since the last arrival
         self._errand = None  # the id of the one that has not been seen to end
 
     @contextlib.asynccontextmanager
     async def errand(self):
-        """To and fro along the route. It goes on from one round to the next."""
+        """To whichever end of the route is further off. It goes on from one round to the next."""
         await self.set_off()
         yield
 
@@ -72,10 +74,21 @@ class Operator:
                 if not self._errand:
                     await self._rig.recovered()
                     self._watch.errand_until = math.inf
+                    self._first_sent = self._first_sent or time.monotonic()
+                    self._goal = max(self._places, key=self._distance_to)
                     begun = await self._robot.order(orders.Go(self._goal))
                     await until(lambda begun=begun: self._robot.report.t > begun.t, PATIENCE)
                     self._errand = begun.id
                 await asyncio.sleep(0.02)
+
+    def owes_an_arrival(self):
+        self.under_way()
+        if (
+            self._first_sent
+            and time.monotonic() - max(self._first_sent, self._rig.runtime.started) > LONGEST_ERRAND
+        ):
+            self._rig.complain(f"an errand had not arrived after {LONGEST_ERRAND:g} s")
+        return self._first_sent is not None
 
     def under_way(self):
         """Also judges the errand, if it has just ended."""
@@ -84,14 +97,18 @@ class Operator:
             return True
         if self._errand and report.mode == "arrived":
             self._watch.end_errand()
-            self.misses.append(math.dist(self._rig.stand.body.pose[:2], self._places[self._goal][:2]))
+            self.errand_seconds.append(time.monotonic() - self._first_sent)
+            self._first_sent = None
+            self.misses.append(self._distance_to(self._goal))
             if self.misses[-1] > AT_THE_PLACE:
                 self._rig.complain("the robot said that it had arrived, somewhere else")
-            self._goal = "start" if self._goal == "end" else "end"
         elif report.errand == self._errand is not None:
             self._rig.complain(f"an errand ended by itself, {report.sentence}")
         self._errand = None
         return False
+
+    def _distance_to(self, place):
+        return math.dist(self._rig.stand.body.pose[:2], self._places[place][:2])
 
     async def insist(self, order):
         """Until the robot answers, if only to refuse."""
