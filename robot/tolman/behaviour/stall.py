@@ -14,6 +14,7 @@ RETRY_AFTER = 4.0  # seconds of rest for the motors
 UNTURNED_FOR = 1.5  # seconds of being driven with still encoders
 UNCHANGED_OVER = 0.6  # metres, commanded, over which the echoes stayed the same
 UNCHANGED_TURN = 2.0  # radians, likewise
+SECOND_LOOK = 0.5  # of either, since a rough wall can give the same echo twice by chance
 SMOOTHING = 0.4  # the weight of each new echo
 
 
@@ -29,6 +30,7 @@ class StallWatch:
         self._echoed: Floats = np.full(count, -math.inf)  # when each sensor last heard anything
         self._view: Floats = np.full(count, math.nan)  # before the travel and turn below
         self._travel, self._turn = 0j, 0.0
+        self._suspected = False
 
     @property
     def resting(self) -> bool:
@@ -42,7 +44,7 @@ class StallWatch:
             self._by_echoes(sent)
         else:  # echoes are weak evidence, and a person who drives can see for themselves
             self.stalled, self._travel, self._turn = False, 0j, 0.0
-            self._view[:] = math.nan
+            self._view[:], self._suspected = math.nan, False
 
     def _rest(self) -> None:
         self.stalled, self._resting_until = True, self._motion.t + RETRY_AFTER
@@ -68,11 +70,16 @@ class StallWatch:
         self._echoed[heard] = motion.t
         self._travel += complex(sent.vx, sent.vy) * motion.elapsed
         self._turn += sent.wz * motion.elapsed
-        if abs(self._travel) < UNCHANGED_OVER and abs(self._turn) < UNCHANGED_TURN:
+        due = 1 + SECOND_LOOK * self._suspected
+        if abs(self._travel) < due * UNCHANGED_OVER and abs(self._turn) < due * UNCHANGED_TURN:
             return
         view = np.where(motion.t - self._echoed < 1.0, self._smoothed, math.nan)
-        self.stalled = False
-        if self._should_have_changed(view):
+        unchanged = self._should_have_changed(view)
+        if unchanged and not (self._suspected or self.stalled):
+            self._suspected = True
+            return
+        self.stalled = self._suspected = False
+        if unchanged:
             self._rest()
         self._view, self._travel, self._turn = view, 0j, 0.0
 

@@ -28,6 +28,8 @@ class Atlas:
         self.motionless = bool(self.routes) and not self.drivable.any()
         self.x, self.y, self.heading = _stacked([route.poses for route in self.routes], 3).T.copy()
         self.course = _stacked([route.courses[:, None] for route in self.routes], 1)[:, 0]
+        self.outward = np.zeros(self.size, np.int8)  # -1 where a drivable route starts, 1 where it ends
+        self.outward[self.firsts[self.drivable]], self.outward[self.lasts[self.drivable]] = -1, 1
         self.signatures = _stacked([route.signatures for route in self.routes], SIGNATURE_SIZE).T.copy()
         self.landmarks = self._landmarks()
 

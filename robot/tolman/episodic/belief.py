@@ -4,10 +4,11 @@ One cloud for all would soon lose every look-alike place but one, by chance alon
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from tolman.arrays import Ints
+from tolman.arrays import Bools, Ints
 from tolman.episodic import fixed
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.fixed import ORIGIN, Dice, Spot, degrees, signed
@@ -25,6 +26,14 @@ from tolman.episodic.particles import (
 )
 
 
+class Parting(NamedTuple):
+    """Where the robot drove off a rival's route, in the local frame and in the route's."""
+
+    local: Spot
+    event: int
+    on_route: Spot
+
+
 @dataclass(eq=False)
 class Rival:
     mass: int  # log odds against "somewhere that was never taught"
@@ -33,9 +42,12 @@ class Rival:
     probation: int = 0  # distance still to be driven in agreement, after a suspected carry
     covered: tuple[int, int] | None = None  # the lowest and highest events that it has been at
     lag: int | None = None  # of mass behind the leader, while the robot is driving away from its route
+    left: Parting | None = None  # likewise
     favoured: bool = False  # the robot has already gone back once to try its route
     strain: int = 0  # distance driven lately with only a middling fit
     fit: int = 0  # recent log odds per echo
+    short: int = 0  # recent shares of the echoes that clash
+    through: int = 0
     size: int = 0
     event: int = 0
     spot: Spot = ORIGIN
@@ -96,11 +108,18 @@ class Belief:
         settle(cloud, atlas)
         self.replace(rival, cloud)
 
-    def weigh(self, log_odds: Ints, measures: list[Ints], dice: Dice) -> list[list[int]]:
-        """Bayes' rule within each rival. Returns each measure's new mean for each rival."""
+    def weigh(self, log_odds: Ints, measures: list[Ints], dice: Dice, unjudged: Bools) -> list[list[int]]:
+        """Bayes' rule within each rival. Returns each measure's new mean for each rival.
+
+        `unjudged` particles neither gain nor lose on the others of their cloud.
+        """
         sizes = [rival.size for rival in self.rivals]
         firsts = np.cumsum(sizes) - sizes
         log_weights = self.particles[WEIGHT]
+        if unjudged.any():
+            votes = fixed.probability(-log_weights) * ~unjudged
+            usual = np.add.reduceat(votes * log_odds, firsts) // np.maximum(np.add.reduceat(votes, firsts), 1)
+            log_odds = np.where(unjudged, np.maximum(usual.repeat(sizes), log_odds), log_odds)
         log_weights += log_odds
         log_weights -= np.maximum.reduceat(log_weights, firsts).repeat(sizes)
         weights = _summarise(self.rivals, self.particles)

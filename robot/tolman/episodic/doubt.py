@@ -1,53 +1,71 @@
-"""A fast test of fit, beside the slow weighing of rivals: has the robot been carried?"""
+"""Fast tests, beside the slow weighing of rivals: has the robot been carried?"""
 
-from collections.abc import Callable
+import math
+from collections import deque
+from typing import Literal
 
 import numpy as np
 
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Rival
-from tolman.episodic.evidence import GOOD_FIT
+from tolman.episodic.evidence import GOOD_FIT, NOISE_IN_FIT, PROOF, is_vague
 from tolman.episodic.fixed import degrees, nats, signed
 from tolman.episodic.glance import Glance
+from tolman.episodic.match import Match, excuse
 from tolman.episodic.particles import expected_codes, particle_at
-from tolman.episodic.ranges import AT_AN_EDGE, INFERRED, NO_ECHO, encode
+from tolman.episodic.ranges import INFERRED, NO_ECHO
 
-_MISFIT = nats(-0.7)
-_LIMIT = nats(0.5)  # fit below that, times seconds
-_COLLAPSE = nats(0.55)
+Alarm = Literal["possible", "likely"] | None
+
+_MISFIT, _OUTCLASSED = nats(-0.5), nats(0.55)  # on its own, and behind another place
+_LIMIT = nats(0.4)  # fit below that, times seconds
+_LONGEST_UPDATE = 400  # ms
+_BEFORE, _AFTER = 6, 3  # updates
+_JOLT, _HARD_JOLT = nats(5), nats(8)  # a fall in fit, times the root of the echoes that show it
 _SAME, _WELL_BEYOND = 7, 14  # codes
-_SWEEP_MILLIS, _USUAL_MILLIS = 400, 3000
 
 
 class Doubt:
-    def __init__(self, usual_fit: int = 0) -> None:
+    def __init__(self, leader: Rival | None = None) -> None:
+        """`leader` is one that is known to have fitted well until now."""
         self.level = 0
         self._millis = 0
-        self._lately = self._usually = usual_fit
+        self._watched = leader
+        self._fits = deque([(nats(0.7), 1)] * _BEFORE if leader else (), maxlen=_BEFORE + _AFTER)
 
     @property
     def is_new(self) -> bool:
         """The place was settled a moment ago, which is when people pick a robot up."""
         return self._millis < 1200
 
-    def is_roused(self, fit: int, millis: int, jumped: Callable[[], bool]) -> bool:
-        """By a fit that stays very bad, or by one that collapses as the ranges jump."""
+    def alarm(self, leader: Rival, match: Match, echoes: int, fits: tuple[int, int], millis: int) -> Alarm:
+        """`fits` are the best of the believed rivals, and of all the others."""
+        believed, other = fits
+        enough = other - NOISE_IN_FIT if is_vague(leader) else min(other - _OUTCLASSED, 0)
+        misfit = max(_MISFIT, enough) - believed
         self._millis += millis
-        millis = min(millis, _SWEEP_MILLIS)
-        self.level = max(self.level + (_MISFIT - fit) * millis // 1000, 0)
-        self._lately += (fit - self._lately) * millis // _SWEEP_MILLIS
-        self._usually += (fit - self._usually) * millis // _USUAL_MILLIS
-        collapsed = self._lately < min(self._usually - _COLLAPSE, GOOD_FIT)
-        return self.level > _LIMIT or (collapsed and jumped())
+        self.level = max(self.level + misfit * min(millis, _LONGEST_UPDATE) // 1000, 0)
+        jolt = self._jolt(leader, match.exact + excuse(match.short), echoes)
+        if jolt > _JOLT:
+            self._fits.clear()
+            return "likely" if jolt > _HARD_JOLT else "possible"
+        return "possible" if self.level > _LIMIT else None
 
+    def change_tables(self) -> None:
+        """The leader is now scored against another route, so a change of fit says nothing."""
+        self._fits.clear()
 
-def hears_through_walls(leader: Rival, atlas: Atlas, glance: Glance) -> bool:
-    """A shut door or a crowd only shortens ranges. Many long ones mean that this is another place."""
-    heard = glance.all_round(glance.spot)
-    entries, nearer = expected_codes(particle_at(leader.event, leader.spot), atlas, heard.bearings)
-    codes = encode(heard.ranges[:, None] + nearer)
-    longer = (entries < AT_AN_EDGE) & (codes < NO_ECHO) & (codes > entries % INFERRED + _WELL_BEYOND)
-    return int(longer.sum()) * 7 > len(codes)
+    def _jolt(self, leader: Rival, fit: int, echoes: int) -> int:
+        """Driving into a changed room spoils the fit little by little. A carry spoils it at once."""
+        if leader is not self._watched:
+            self._watched = leader
+            self._fits.clear()
+        self._fits.append((fit, echoes))
+        if len(self._fits) < _BEFORE + _AFTER or leader.proven < PROOF:
+            return 0
+        fits, counts = zip(*self._fits, strict=True)
+        before, after = sum(fits[:_BEFORE]) // _BEFORE, sum(fits[_BEFORE:]) // _AFTER
+        return int((before - after) * math.isqrt(100 * sum(counts[_BEFORE:])) // 10 * (after < GOOD_FIT))
 
 
 def slid_along(leader: Rival, atlas: Atlas, glance: Glance) -> bool:

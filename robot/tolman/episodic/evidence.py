@@ -1,20 +1,24 @@
 """How the readings move belief between rival places, and when a place counts as proven.
 
 Fits are log odds per echo, net of what the best of many wrong places would score by luck.
+`rivalry` is the best fit that any other place has kept up lately: high where places look alike.
 """
 
 from collections.abc import Sequence
 
 from tolman.episodic.belief import Rival
 from tolman.episodic.fixed import METRE, NAT, ONE, degrees, metres, nats, scaled
+from tolman.episodic.match import Match, excuse
 from tolman.episodic.ranges import BY_LUCK
 
 GOOD_FIT, POOR_FIT = nats(0.25), nats(-0.55)
+WORTH_TRYING = nats(0.4)
 PROOF = metres(4)  # of agreement, before a guessed place is believed
 TRUST = metres(20)  # after which it is as good as a given one, and a misfit is put down to a changed room
 PROBATION = metres(2.5)  # of agreement, before a place is believed again after a suspected carry
 MOST_CREDIT = nats(12)  # the odds against having been carried unnoticed
 HOPELESS = nats(16)  # behind the best rival
+SAME_PLACE = metres(0.4)
 
 # Neighbouring echoes share their errors, so a stride counts as a few independent ones, not as dozens.
 STRIDE = metres(0.2)
@@ -27,11 +31,15 @@ NOISE_IN_FIT = nats(0.08)  # a smaller lead is luck, or a better taught table
 _UNCONFIRMED = nats(0.15)  # what a guess loses where nothing bears it out
 _CONTRADICTED = nats(-0.1)
 _UNMOORED = nats(-0.3)
-_FIT_OF_A_LOOK_ALIKE = nats(0.45)
-_SHORTEST_LAG, _LONGEST_LAG = nats(1.5), nats(6)
 _AMPLE_FIT = nats(0.55)
+_FIT_AT_A_CHANGED_PLACE = nats(-0.2)
+_RELIEF = nats(0.45)
 _LONGEST_STRAIN = metres(2.5)
 _FIT_MILLIS = 800
+_STRAY_CLASHES = ONE // 25  # as many as a true place meets in an unchanged world
+_CLASH = nats(4)  # so that one wrong junction costs about as much as a wrong guess
+_SHORTEST_LAG, _LONGEST_LAG = nats(1.5), nats(8)
+_LEAST_NEWS = nats(0.05)  # that a good fit gives, where each junction has only a few forms
 _CREDIT_PER_METRE = nats(2.5)
 _SLIP_CREDIT = nats(4)  # the odds against having slipped along the route
 _PLACES_TO_GUESS = nats(2)
@@ -47,13 +55,52 @@ def is_trusted(rival: Rival) -> bool:
 
 def is_strained(rival: Rival) -> bool:
     """Moved furniture spoils the fit at one spot. A look-alike corridor is a little off all along."""
-    return rival.strain > _LONGEST_STRAIN
+    return rival.strain > _LONGEST_STRAIN or (is_vague(rival) and rival.fit < _RELIEF)
+
+
+def is_vague(rival: Rival) -> bool:
+    """It has slid along a bare wall, so that what it does not expect may be just further on."""
+    return rival.spread > metres(0.6)
+
+
+def is_firm(rival: Rival) -> bool:
+    return is_trusted(rival) and not is_strained(rival)
+
+
+def looks_alike(rivalry: int) -> bool:
+    return rivalry > nats(0.5)
+
+
+def is_confirmed(rival: Rival) -> bool:
+    """Trusted on more than somebody's word."""
+    return rival.proven >= TRUST + STRIDE
+
+
+def hidden(rival: Rival, short: int) -> int:
+    """The fit that people or a shut door may have cost. With that excuse, a guess would fit anywhere."""
+    return excuse(short) if is_confirmed(rival) and not is_vague(rival) else 0
+
+
+def tolerant_fit(rival: Rival) -> int:
+    return rival.fit + hidden(rival, rival.short)
+
+
+def fits_its_place(rival: Rival, looked_round: bool) -> bool:
+    """Well enough to claim an arrival."""
+    if looked_round and is_confirmed(rival):
+        return tolerant_fit(rival) > _FIT_AT_A_CHANGED_PLACE
+    return rival.fit > (WORTH_TRYING if rival.proven < TRUST else GOOD_FIT)
+
+
+def objection(rival: Rival) -> int:
+    """Log odds per echo, from its recent clashes."""
+    return scaled(_CLASH, max(rival.through + rival.short * (rival.proven < TRUST) - _STRAY_CLASHES, 0))
 
 
 def credit(rival: Rival) -> int:
     """The log odds against some other place, never tried, having fitted as well as this one all along."""
     earned = min(rival.proven * _CREDIT_PER_METRE // METRE, MOST_CREDIT // (1 + is_strained(rival)))
-    return earned * (PROBATION - rival.probation) // PROBATION
+    return earned * (2 * PROBATION - rival.probation) // (2 * PROBATION)
 
 
 def levelled(fit: int) -> int:
@@ -66,22 +113,24 @@ def allowance_for_no_rivals(rivalry: int) -> int:
     return min(max(_AMPLE_FIT - rivalry, 0), GOOD_FIT)
 
 
-def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], known: list[int]) -> list[int]:
-    """What each rival's fit says of its place, per echo. `known` is the share that its table could judge."""
+def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], found: list[Match]) -> list[int]:
+    """What each rival's fit says of its place, per echo."""
+    # What clashes with even the best place is the room's doing.
+    usual = objection(max(rivals, key=lambda rival: rival.fit))
     gained = []
-    for rival, fit, share in zip(rivals, fits, known, strict=True):
+    for rival, fit, match in zip(rivals, fits, found, strict=True):
         # A guess was picked for fitting, so it must beat luck. A trusted place need not: rooms change.
-        allowance = (
-            scaled(nats(BY_LUCK), share) if is_trusted(rival) else -_UNCONFIRMED * (rival.proven < METRE)
-        )
-        if is_strained(rival):
-            allowance = min(allowance, max(-fit, 0))  # enough to keep it, but not to hold off a better fit
+        allowance = -_UNCONFIRMED * (rival.proven < METRE)
+        if rival.proven >= TRUST:
+            luck = scaled(nats(BY_LUCK), match.known)
+            # The rest is enough to keep it, but not to hold off a better fit.
+            allowance = max(luck * is_firm(rival), min(luck + excuse(match.short), -fit))
+        if not is_firm(rival):
+            allowance -= max(objection(rival) - usual, 0)
         gained.append(levelled(fit) + allowance)
     best = max(gained)
     gained = [min(gain + NOISE_IN_FIT, best) for gain in gained]
-    if leader is None or not is_trusted(leader) or is_strained(leader):
-        return gained
-    if (leaders := gained[rivals.index(leader)]) <= NOISE_IN_FIT:
+    if leader is None or not is_firm(leader) or (leaders := gained[rivals.index(leader)]) <= NOISE_IN_FIT:
         return gained
     # While a trusted place still fits, a guess that fits better is only a tidier look-alike.
     return [gain if is_trusted(r) else min(gain, leaders) for r, gain in zip(rivals, gained, strict=True)]
@@ -89,33 +138,43 @@ def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], known:
 
 def is_left_behind(rival: Rival, leader: Rival, off_its_line: bool) -> bool:
     """The robot followed a guess, and so drove off this rival's route before it could be refuted."""
-    if leader.anchored or rival is leader or not off_its_line:
+    if rival is leader or not off_its_line or (is_trusted(leader) and not is_trusted(rival)):
         return False
-    return rival.lag is not None or (
-        rival.proven >= METRE // 2 and rival.mass > leader.mass - _LONGEST_LAG // 2
+    in_the_running = (
+        rival.proven >= STRIDE and rival.fit > _CONTRADICTED and rival.mass > leader.mass - nats(6)
     )
+    return rival.lag is not None or in_the_running
 
 
-def trail_behind(rival: Rival, leader: Rival, leaders_fit: int, strides: int) -> None:
-    """If such a rival is right, the leader's place is an untaught look-alike, which will fit less well."""
+def trail_behind(rival: Rival, leader: Rival, rivalry: int, strides: int) -> None:
+    """If such a rival is right, the leader's place is an untaught look-alike, which will clash in the end."""
     lag = max(leader.mass - rival.mass, _SHORTEST_LAG) if rival.lag is None else rival.lag
-    lag += scaled(leaders_fit - _FIT_OF_A_LOOK_ALIKE, strides * ECHOES_FOR_PLACE)
+    news = (
+        max(_AMPLE_FIT - rivalry, 0) * (not is_trusted(rival)) + _LEAST_NEWS + min(leader.fit - GOOD_FIT, 0)
+    )
+    lag += scaled(news - objection(leader), strides * ECHOES_FOR_PLACE)
     rival.lag = min(max(lag, -_LONGEST_LAG), _LONGEST_LAG)
     rival.mass, rival.fit = leader.mass - max(rival.lag, _SHORTEST_LAG), 0
 
 
-def bear_out(rival: Rival, fit: int, distance: int, millis: int, as_taught: bool) -> None:
-    """Updates a rival's recent fit and its proof. Only `as_taught` are the tables good enough to refute."""
-    rival.fit += scaled(fit - rival.fit, min(millis * ONE // _FIT_MILLIS, ONE // 2))
+def remember(rival: Rival, fit: int, match: Match, millis: int) -> None:
+    share = min(millis * ONE // _FIT_MILLIS, ONE // 2)
+    rival.fit += scaled(fit - rival.fit, share)
+    rival.short += scaled(match.short - rival.short, share)
+    rival.through += scaled(match.through - rival.through, share)
+
+
+def bear_out(rival: Rival, distance: int, rivalry: int, as_taught: bool) -> None:
+    """Updates a rival's proof. Only `as_taught` are the tables good enough to refute."""
     first, last = rival.covered or (rival.event, rival.event)
     rival.covered = min(first, rival.event), max(last, rival.event)
     if rival.fit < GOOD_FIT:
         rival.strain = min(rival.strain + distance, _LONGEST_STRAIN + METRE)
-    elif rival.fit > _FIT_OF_A_LOOK_ALIKE:
+    elif rival.fit > _RELIEF:
         rival.strain = max(rival.strain - 2 * distance, 0)
-    if rival.fit > GOOD_FIT:
-        rival.probation = max(rival.probation - distance, 0)
-    elif rival.fit < _UNMOORED or is_strained(rival):
+    if tolerant_fit(rival) > GOOD_FIT:
+        rival.probation = max(rival.probation - distance // (1 + looks_alike(rivalry)), 0)
+    if tolerant_fit(rival) < _UNMOORED or rival.strain > _LONGEST_STRAIN:
         rival.anchored = False
     # Driving one stretch to and fro proves little more than driving it once.
     new_ground = distance // 3 if first < rival.event < last else distance
@@ -123,12 +182,18 @@ def bear_out(rival: Rival, fit: int, distance: int, millis: int, as_taught: bool
         rival.proven += new_ground * (min(rival.fit, _AMPLE_FIT) - GOOD_FIT) // (_AMPLE_FIT - GOOD_FIT)
     elif as_taught and rival.fit < _CONTRADICTED and rival.proven < PROOF * 3 // 2:
         rival.proven = rival.proven * 3 // 4
+    if as_taught and looks_alike(rivalry) and not is_trusted(rival):
+        rival.proven -= rival.proven * min(2 * distance * objection(rival) // NAT, METRE) // METRE
 
 
 def suspect_carry(rival: Rival, likely: bool) -> None:
-    """The old place stays a rival, for the misfit may be only people or furniture, but has no head start."""
-    rival.mass, rival.fit, rival.anchored = min(rival.mass, 2 * NAT), min(rival.fit, 0), False
-    rival.proven, rival.probation = (0, 0) if likely or rival.proven < TRUST else (rival.proven, PROBATION)
+    """The old place stays a rival, for the misfit may be only people or furniture."""
+    rival.fit, rival.anchored, rival.lag, rival.left = min(rival.fit, 0), False, None, None
+    if likely or rival.proven < PROOF:
+        rival.mass, rival.proven, rival.probation = min(rival.mass, 2 * NAT), 0, 0
+    else:
+        rival.mass, rival.probation = min(rival.mass, 5 * NAT), PROBATION
+        rival.proven = min(rival.proven, TRUST + PROOF) if rival.proven >= TRUST else rival.proven * 2 // 3
 
 
 def welcome(rival: Rival, fit: int, leader: Rival | None, leaders_fit: int) -> None:

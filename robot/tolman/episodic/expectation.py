@@ -3,15 +3,20 @@
 import numpy as np
 
 from tolman.arrays import Floats
-from tolman.episodic.fixed import METRE
+from tolman.episodic.evidence import is_confirmed, tolerant_fit
+from tolman.episodic.fixed import METRE, nats
 from tolman.episodic.localizer import Localizer
 from tolman.episodic.particles import expected_codes, particle_at
 from tolman.episodic.ranges import INFERRED, NO_ECHO, RANGES, UNKNOWN
 
+_LEAST_FIT = nats(-0.3)  # for a place that is known
+
 
 def expected_ranges(localizer: Localizer) -> Floats | None:
     """For each sonar, from the rim: inf for no echo, nan where the route does not say."""
-    if localizer.leader is None or localizer.leader.fit <= 0:
+    if localizer.leader is None or tolerant_fit(localizer.leader) <= _LEAST_FIT * is_confirmed(
+        localizer.leader
+    ):
         return None
     particle = particle_at(localizer.leader.event, localizer.spot())
     entries, offsets = expected_codes(particle, localizer.atlas, np.array(localizer.ring.bearings))

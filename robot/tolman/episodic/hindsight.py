@@ -6,18 +6,27 @@ Every place that sounds like this one is tried, by replaying the way here backwa
 from tolman.arrays import Ints
 from tolman.episodic import particles as model
 from tolman.episodic.belief import Belief, Rival
-from tolman.episodic.evidence import ECHOES_FOR_PLACE, ECHOES_FOR_POSE, NOISE_IN_FIT, levelled
+from tolman.episodic.evidence import (
+    ECHOES_FOR_PLACE,
+    ECHOES_FOR_POSE,
+    NOISE_IN_FIT,
+    WORTH_TRYING,
+    levelled,
+    objection,
+    remember,
+)
 from tolman.episodic.fixed import Dice, Spot, degrees, metres, nats
 from tolman.episodic.glance import Heard
 from tolman.episodic.localizer import Localizer
+from tolman.episodic.match import matches
 from tolman.episodic.network import Network
 from tolman.episodic.search import Search
 from tolman.episodic.whereabouts import better_route
 
 _MOST_LOOK_ALIKES = 24
-_WORTH_TRYING = nats(0.45)
 _REFUTED = nats(5)
 _STRIDES_A_TICK = 3
+_STRIDE_MILLIS = 400
 
 
 class Hindsight:
@@ -38,7 +47,7 @@ class Hindsight:
         )
         self._starts: dict[Rival, Ints] = {}
         for rival in localizer.belief.rivals:
-            if rival.fit > _WORTH_TRYING and rival.lag is None:
+            if rival.fit > WORTH_TRYING and rival.lag is None:
                 self._try(
                     model.resampled(localizer.belief.cloud(rival), model.RIVAL_PARTICLES, self._dice),
                     rival.fit,
@@ -65,7 +74,7 @@ class Hindsight:
         for cloud, fit in self._search.trials(
             localizer.atlas, self._heard, self._belief.rivals, self._dice, 1
         ):
-            if fit > _WORTH_TRYING:
+            if fit > WORTH_TRYING:
                 model.spread_gains(cloud, localizer.looseness, self._dice)
                 self._try(cloud, fit)
         likeliest = sorted(self._others(), key=lambda rival: -rival.fit)[:_MOST_LOOK_ALIKES]
@@ -82,11 +91,19 @@ class Hindsight:
         model.move(particles, self._spot.step_to(spot), localizer.looseness, self._dice)
         model.settle(particles, localizer.atlas, -localizer.onward)
         self._spot = spot
-        scores, _ = model.echo_scores(particles, localizer.atlas, heard, localizer.ring)
-        (fits,) = self._belief.weigh(ECHOES_FOR_POSE * scores, [scores], self._dice)
-        fits = [levelled(fit) for fit in fits]
-        claims = fits[self._belief.rivals.index(self._claim)]
-        for rival, fit in zip(self._belief.rivals, fits, strict=True):
+        scores, known = model.echo_scores(particles, localizer.atlas, heard, localizer.ring)
+        unjudged = model.past_the_end(particles, localizer.atlas)
+        exact, shares = self._belief.weigh(ECHOES_FOR_POSE * scores, [scores, known], self._dice, unjudged)
+        rivals, fits = self._belief.rivals, []
+        if len(heard.ranges) == 0:
+            return
+        for rival, match in zip(
+            rivals, matches(rivals, exact, shares, localizer.atlas, heard, localizer.ring), strict=True
+        ):
+            remember(rival, match.fit, match, _STRIDE_MILLIS)
+            fits.append(levelled(match.fit) - objection(rival))
+        claims = fits[rivals.index(self._claim)]
+        for rival, fit in zip(rivals, fits, strict=True):
             lead = max(fit - claims - NOISE_IN_FIT, 0) + min(fit - claims + NOISE_IN_FIT, 0)
             rival.mass += 0 if _left_by_a_blind_join(rival, network) else ECHOES_FOR_PLACE * lead
         # One that has run into the claim was the same place all along, heard less exactly.
@@ -99,7 +116,7 @@ class Hindsight:
         if (leader := localizer.leader) is not None:
             for rival in self._others():
                 mass = leader.mass + min(rival.mass, _REFUTED)
-                localizer.belief.add(Rival(mass, proven=leader.proven, fit=rival.fit), self._starts[rival])
+                localizer.belief.add(Rival(mass, proven=leader.proven, fit=leader.fit), self._starts[rival])
 
 
 def _left_by_a_blind_join(rival: Rival, network: Network) -> bool:

@@ -1,7 +1,6 @@
 """The Bayes filter: which taught event is the robot at, how does it stand beside it, and how surely?"""
 
 from collections.abc import Callable, Collection
-from itertools import compress
 
 import numpy as np
 
@@ -9,13 +8,14 @@ from tolman.arrays import Ints
 from tolman.episodic import evidence
 from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
-from tolman.episodic.belief import Belief, Rival
-from tolman.episodic.doubt import Doubt, hears_through_walls, slid_along
+from tolman.episodic.belief import Belief, Parting, Rival
+from tolman.episodic.doubt import Alarm, Doubt, slid_along
 from tolman.episodic.drive import Ring, Sighting
-from tolman.episodic.evidence import GOOD_FIT, MOST_CREDIT, POOR_FIT, PROOF, STRIDE, TRUST
+from tolman.episodic.evidence import GOOD_FIT, MOST_CREDIT, POOR_FIT, PROOF, SAME_PLACE, STRIDE, TRUST
 from tolman.episodic.fixed import (
     CERTAIN,
     METRE,
+    NAT,
     ONE,
     ORIGIN,
     RADIAN,
@@ -29,6 +29,7 @@ from tolman.episodic.fixed import (
     scaled,
 )
 from tolman.episodic.glance import Glance, Heard
+from tolman.episodic.match import Match, matches
 from tolman.episodic.particles import EVENT, LEADER_PARTICLES, RIVAL_PARTICLES
 from tolman.episodic.ranges import BY_LUCK
 from tolman.episodic.ranking import rank
@@ -40,8 +41,8 @@ UPDATE_MILLIS = 150
 _TRIAL_MILLIS = 100
 _LOYALTY = nats(1)  # so that the robot does not dither between equal rivals
 _PREFERENCE = nats(3)
-_WORTH_TRYING = nats(0.4)
 _ONE_LOOK = 5 * STRIDE
+_NEW_SCENE_MILLIS = 20_000
 _RIVALRY_FADES = nats(0.02)  # each metre
 _SECTORS = 8
 _OTHER_HEADINGS = nats(2)  # the odds that a robot stands as it was taught
@@ -58,6 +59,7 @@ class Localizer:
         self.updated = False  # by the last reading
         self.doubt = Doubt()
         self.carries = 0  # suspected so far
+        self.guessing = 0  # the distance driven since the place was last trusted
         self.ring = ring
         self._dice = Dice()
         self.glance = Glance(ring)
@@ -66,13 +68,14 @@ class Localizer:
         self._updated_at = ORIGIN
         self._millis = self._search_millis = 0
         self._still_millis = self._looked = 0
-        self._rivalry = 0  # the best fit that any other place has kept up lately
+        self.rivalry = 0  # the best fit that any other place has kept up lately
         self._updates = self._recruits = 0
         self._sightings: list[Sighting] = []
 
     def update(self, percept: Percept) -> None:
         if percept.after_gap:
             self.suspect_carry(likely=True)
+            self.guessing = 0
         self.glance.add(percept)
         self._millis += percept.millis
         self._sightings = list(percept.sightings) or self._sightings
@@ -106,7 +109,7 @@ class Localizer:
         """The probability of the rivals that agree: by default, of those at the leader's pose."""
         if (leader := self.leader) is None:
             return 0.0
-        agrees = agrees or (lambda rival: rival.is_at(leader.event, leader.spot, metres(0.4)))
+        agrees = agrees or (lambda rival: rival.is_at(leader.event, leader.spot, SAME_PLACE))
         return sum(share for rival, share in self.shares() if agrees(rival)) / CERTAIN
 
     def start_at(self, event: int, spot: Spot) -> None:
@@ -114,40 +117,49 @@ class Localizer:
         self.belief = Belief()
         self.leader = Rival(MOST_CREDIT, anchored=True, proven=TRUST, fit=GOOD_FIT)
         self.belief.add(self.leader, self._scatter(event, spot, metres(0.02), degrees(2), LEADER_PARTICLES))
-        self._updated_at, self.doubt = self.glance.spot, Doubt(usual_fit=nats(0.7))
+        self._updated_at, self.doubt = self.glance.spot, Doubt(self.leader)
 
     def hint(self, event: int) -> None:
         """The robot is said to be at this event, facing any way. What agrees with that is kept."""
         here = self.atlas.spot(event)
         self.glance.forget()
-        self.doubt = Doubt()
+        self.doubt, self.guessing = Doubt(), 0
         self.belief.keep(
             [r for r in self.belief.rivals if r.is_at(event, here, metres(0.5), TURN) and r.fit > GOOD_FIT]
         )
         for rival in self.belief.rivals:
             rival.mass, rival.anchored = MOST_CREDIT + _PREFERENCE, True
             rival.proven, rival.probation = TRUST, 0
-        self._face_every_way(event, here.heading, Rival(MOST_CREDIT, anchored=True, proven=TRUST))
+        self._face_every_way(
+            event, here.heading, Rival(MOST_CREDIT, anchored=True, proven=TRUST), metres(0.1)
+        )
 
     def cross(self, rival: Rival, event: int, here: Spot, there: Spot) -> None:
         """Moves a rival to another route, on which the pose `here` is `there`."""
         self.belief.cross(rival, self.atlas, event, here, there, self.looseness, self._dice)
+        if rival is self.leader:
+            self.doubt.change_tables()
 
     def cross_blind(self, event: int) -> None:
         """Moves the leader to another route's event at the same place, at an unknown angle."""
         leader = self.leader
         assert leader is not None
-        turned = self.spot().heading - self.atlas.spot(leader.event).heading
+        heading = self.atlas.spot(event).heading + self.spot().heading - self.atlas.spot(leader.event).heading
         self.belief.keep(
             [r for r in self.belief.rivals if not r.is_at(leader.event, leader.spot, METRE, TURN)]
         )
-        self._face_every_way(event, self.atlas.spot(event).heading + turned, leader)
+        self._face_every_way(event, heading, leader, max(leader.spread, metres(0.1)))
 
-    def favour(self, rival: Rival) -> None:
-        """Puts a rival in the lead, so that the robot tries its route next."""
+    def favour(self, rival: Rival, parting: Parting) -> None:
+        """Puts a rival in the lead, now that the robot is back where it left its route."""
         for other in self.belief.rivals:
-            other.mass, other.lag = min(other.mass, MOST_CREDIT - _PREFERENCE + _LOYALTY), None
-        rival.mass, rival.fit, rival.favoured = MOST_CREDIT, GOOD_FIT, True
+            other.mass = min(other.mass, MOST_CREDIT - _PREFERENCE + _LOYALTY)
+        rival.mass, rival.fit, rival.lag, rival.left = MOST_CREDIT, GOOD_FIT, None, None
+        # Dead reckoning out and back has spread its own particles far too widely.
+        spot = parting.on_route.then(parting.local.step_to(self._updated_at))
+        self.belief.replace(
+            rival, self._scatter(parting.event, spot, metres(0.3), degrees(12), LEADER_PARTICLES)
+        )
         self.leader = rival
 
     def suspect_carry(self, likely: bool = False) -> None:
@@ -165,7 +177,8 @@ class Localizer:
             if (new := atlas.index_of.get(self.atlas.routes[old].id)) is not None:
                 shift = int(atlas.firsts[new] - self.atlas.firsts[old])
                 self.belief.cloud(rival)[EVENT] += shift
-                rival.event, rival.covered = rival.event + shift, None
+                rival.event += shift
+                rival.covered = rival.lag = rival.left = None
                 kept.append(rival)
         self.belief.keep(kept)
         self.atlas, self.preferred = atlas, None
@@ -206,59 +219,70 @@ class Localizer:
         echoes = evidence.ECHOES_WITHOUT_MOTION if self.atlas.motionless else evidence.ECHOES_FOR_POSE
         # Luck is no concern within a rival; allowing for it there would push particles off the map.
         log_odds = scaled(scores + scaled(known, nats(BY_LUCK)), strides * echoes)
-        fits, known_shares = self.belief.weigh(log_odds, [scores, known], self._dice)
+        unjudged = model.past_the_end(self.belief.particles, self.atlas)
+        exact, known_shares = self.belief.weigh(log_odds, [scores, known], self._dice, unjudged)
         if len(heard.ranges) == 0:
             return
+        found = matches(self.belief.rivals, exact, known_shares, self.atlas, heard, self.ring)
+        # Likewise, one look round says all that one spot can say of the place, until the scene changes.
+        self._looked = max(self._looked - 4 * distance - _ONE_LOOK * millis // _NEW_SCENE_MILLIS, 0)
+        news = min(effort, STRIDE, _ONE_LOOK - self._looked)
+        self._looked += news
+        self._weigh_rivals(found, news * ONE // STRIDE, distance, millis)
+        if self.leader is not None:
+            self.guessing = 0 if evidence.is_trusted(self.leader) else self.guessing + distance
+            if alarm := self._alarm(self.leader, found, len(heard.ranges), millis):
+                self.suspect_carry(likely=alarm == "likely")
+
+    def _alarm(self, leader: Rival, found: list[Match], echoes: int, millis: int) -> Alarm:
         rivals = self.belief.rivals
-        # Likewise, one look round says all that one spot can say of the place.
-        self._looked = max(self._looked + effort - 4 * distance, 0)
-        self._weigh_rivals(list(fits), known_shares, strides * (self._looked < _ONE_LOOK), distance, millis)
-        self._looked = min(self._looked, _ONE_LOOK)
-        # Just after a hint, the leader is only one of several headings at the right place.
-        likely = max(rival.mass for rival in rivals) - _PREFERENCE
-        believed = [r is self.leader or (r.proven >= PROOF and r.mass >= likely) for r in rivals]
         # On an errand, walls come and go at every junction and behind every passer-by.
         at_rest = (self._still_millis >= 1000 and self.preferred is None) or self.doubt.is_new
-        if (
-            self.leader is not None
-            and self.leader.proven >= PROOF
-            and at_rest
-            and slid_along(self.leader, self.atlas, self.glance)
-        ):
-            self.suspect_carry(likely=True)
-            self.leader.mass = -2 * _PREFERENCE
-        elif self.doubt.is_roused(max(compress(fits, believed), default=0), millis, self._jumped):
-            self.suspect_carry()
+        if at_rest and leader.proven >= PROOF and slid_along(leader, self.atlas, self.glance):
+            leader.mass = -2 * _PREFERENCE
+            return "likely"
+        # Just after a hint, the leader is only one of several headings at the right place.
+        likely = max(rival.mass for rival in rivals) - _PREFERENCE
+        best_fit = max(
+            match.fit + evidence.hidden(rival, match.short)
+            for rival, match in zip(rivals, found, strict=True)
+            if rival is leader or (rival.proven >= PROOF and rival.mass >= likely)
+        )
+        other_fit = max(
+            (rival.fit for rival in rivals if rival.proven < PROOF <= leader.proven), default=-NAT
+        )
+        return self.doubt.alarm(leader, found[rivals.index(leader)], echoes, (best_fit, other_fit), millis)
 
-    def _jumped(self) -> bool:
-        """People passing make ranges jump too, but never to beyond the walls."""
-        leader, glance = self.leader, self.glance
-        return leader is not None and glance.steps.many() and hears_through_walls(leader, self.atlas, glance)
-
-    def _weigh_rivals(
-        self, fits: list[int], known: list[int], strides: int, distance: int, millis: int
-    ) -> None:
+    def _weigh_rivals(self, found: list[Match], strides: int, distance: int, millis: int) -> None:
         rivals, leader = self.belief.rivals, self.leader
-        if leader is not None and not evidence.is_trusted(leader):
+        fits = [match.fit for match in found]
+        if leader is not None and leader.proven < TRUST:
             index = rivals.index(leader)
-            fits[index] += scaled(evidence.allowance_for_no_rivals(self._rivalry), known[index])
-        gains = evidence.gains(rivals, leader, fits, known)
+            fits[index] += scaled(evidence.allowance_for_no_rivals(self.rivalry), found[index].known)
+        gains = evidence.gains(rivals, leader, fits, found)
         left_behind = []
-        for rival, fit, gain, share in zip(rivals, fits, gains, known, strict=True):
+        for rival, fit, gain, match in zip(rivals, fits, gains, found, strict=True):
             off_its_line = not self._on_map(rival)
             if leader and self._leads_to_goal(rival) and evidence.is_left_behind(rival, leader, off_its_line):
                 left_behind.append(rival)
+                rival.left = rival.left or Parting(self.glance.spot, rival.event, rival.spot)
                 continue
             unjudged = self.exploring and off_its_line
             rival.mass += scaled(max(gains) if unjudged else gain, strides * evidence.ECHOES_FOR_PLACE)
-            rival.lag = None
-            evidence.bear_out(rival, fit, distance, millis, not off_its_line and share > ONE * 7 // 8)
-            if leader and not rival.is_at(leader.event, leader.spot, METRE, degrees(40)):
-                self._rivalry = max(self._rivalry, rival.fit)
-        self._rivalry = max(self._rivalry - distance * _RIVALRY_FADES // METRE, 0)
+            rival.lag = rival.left = None
+            evidence.remember(rival, fit, match, millis)
+            evidence.bear_out(rival, distance, self.rivalry, not off_its_line and match.known > ONE * 7 // 8)
+            if (
+                leader
+                and rival.proven < TRUST
+                and not rival.is_at(leader.event, leader.spot, METRE, degrees(40))
+            ):
+                self.rivalry = max(self.rivalry, rival.fit)
+        if leader is None or leader.proven < PROOF or evidence.is_trusted(leader):  # or it goes unmeasured
+            self.rivalry = max(self.rivalry - distance * _RIVALRY_FADES // METRE, 0)
         for rival in left_behind:
             assert leader is not None
-            evidence.trail_behind(rival, leader, fits[rivals.index(leader)], strides)
+            evidence.trail_behind(rival, leader, self.rivalry, strides)
 
     def _scores(self, particles: Ints, heard: Heard) -> tuple[Ints, Ints]:
         scores, known = model.echo_scores(particles, self.atlas, heard, self.ring)
@@ -284,20 +308,25 @@ class Localizer:
             return
         near = None
         if leader is not None and leader.proven >= PROOF:
-            holding = leader.anchored and self._on_map(leader)
+            holding = (
+                leader.anchored and self._on_map(leader) and leader.fit > 0 and not evidence.is_vague(leader)
+            )
             near = leader.event if holding or self._recruits % 3 == 0 else None
         self._recruits += 1
         trials = self._search.trials(self.atlas, heard, self.belief.rivals, self._dice, count, near)
-        if not (worthy := [(cloud, fit) for cloud, fit in trials if fit >= _WORTH_TRYING]):
+        if not trials:
             return
-        leaders_fit = 0
+        leaders_fit, enough = 0, evidence.WORTH_TRYING
         if leader is not None:
             some = self.belief.cloud(leader)[:, ::4]
             leaders_fit = int(model.echo_scores(some, self.atlas, heard, self.ring)[0].max())
-        for cloud, fit in worthy:
-            model.spread_gains(cloud, self.looseness, self._dice)
-            self.belief.add(rival := Rival(0), cloud)
-            evidence.welcome(rival, fit, leader, leaders_fit)
+        if near is not None:  # in a changed room, even the true pose fits only middlingly
+            enough = min(enough, max(leaders_fit + GOOD_FIT, 0))
+        for cloud, fit in trials:
+            if fit >= enough:
+                model.spread_gains(cloud, self.looseness, self._dice)
+                self.belief.add(rival := Rival(0), cloud)
+                evidence.welcome(rival, fit, leader, leaders_fit)
 
     def _on_map(self, rival: Rival) -> bool:
         return rival.spot.distance(self.atlas.spot(rival.event)) < metres(0.45)
@@ -308,13 +337,19 @@ class Localizer:
     def _standing(self, rival: Rival) -> int:
         return rival.mass + _LOYALTY * (rival is self.leader) + _PREFERENCE * self._leads_to_goal(rival)
 
-    def _face_every_way(self, event: int, likeliest: int, like: Rival) -> None:
+    def _face_every_way(self, event: int, likeliest: int, like: Rival, spread: int) -> None:
         here = self.atlas.spot(event)
         for sector in range(_SECTORS):
             spot = here._replace(heading=likeliest + sector * TURN // _SECTORS)
-            cloud = self._scatter(event, spot, metres(0.1), degrees(14), RIVAL_PARTICLES * 2)
+            cloud = self._scatter(event, spot, spread, degrees(14), RIVAL_PARTICLES * 2)
             self.belief.add(
-                Rival(like.mass - (sector > 0) * _OTHER_HEADINGS, like.anchored, like.proven, like.probation),
+                Rival(
+                    like.mass - (sector > 0) * _OTHER_HEADINGS,
+                    like.anchored,
+                    like.proven,
+                    like.probation,
+                    fit=like.fit // 2,
+                ),
                 cloud,
             )
         self.leader = max(self.belief.rivals, key=lambda rival: rival.mass)

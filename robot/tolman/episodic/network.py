@@ -8,7 +8,7 @@ import heapq
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 from tolman.episodic.atlas import Atlas
@@ -16,6 +16,7 @@ from tolman.episodic.fixed import Spot, metres
 
 _JOIN_COST = metres(0.5)
 _BLIND_JOIN_COST = metres(2.5)  # the robot must stop and look round
+_NEAREST_ROUTES = 4
 
 Node = int | str  # an event, or a place
 
@@ -98,11 +99,22 @@ class Plan:
                 for before, step, via in self._leading_to(node):
                     heapq.heappush(queue, (cost + step, next(order), before, via))
         self.routes = frozenset(self._nodes)
+        self.length = sum(int(network.atlas.routes[route].along[-1]) for route in self.routes)
 
     def leg_from(self, event: int) -> Leg | None:
         if self._latest[0] != event:
             self._latest = event, self._find_leg(event)
         return self._latest[1]
+
+    def event_at(self, cost: int) -> int:
+        """The event that is most nearly this far from the goals."""
+        atlas, misses = self._network.atlas, []
+        for route in islice(self._nodes, _NEAREST_ROUTES):
+            first, last = int(atlas.firsts[route]), int(atlas.lasts[route])
+            for event in (*range(first, last, max((last - first) // 64, 4)), last):
+                if (leg := self._find_leg(event)) is not None:
+                    misses.append((abs(leg.cost - cost), event))
+        return min(misses)[1]
 
     def _find_leg(self, event: int) -> Leg | None:
         options = [

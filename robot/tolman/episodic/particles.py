@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tolman.arrays import Ints
+from tolman.arrays import Bools, Ints
 from tolman.episodic import fixed
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.drive import Ring, Sighting
@@ -63,7 +63,7 @@ def _looseness(*deviations: float) -> Looseness:
 
 
 WITH_ENCODERS = _looseness(0.05, 0.03, 0.045, 0.07, 0.008, 0.12)
-FROM_COMMANDS = _looseness(0.07, 0.04, 0.07, 0.12, 0.02, 0.18)
+FROM_COMMANDS = _looseness(0.05, 0.04, 0.07, 0.12, 0.01, 0.18)
 
 
 def scattered(atlas: Atlas, event: int, spot: Spot, spread: tuple[int, int], count: int, dice: Dice) -> Ints:
@@ -149,6 +149,18 @@ def settle(particles: Ints, atlas: Atlas, onward: int = 1, step: Spot = ORIGIN) 
         against = np.abs(fixed.signed(atlas.course.take(events) - (particles[HEADING] + bearing))) > _OPPOSED
         cost += against * _WRONG_WAY
     particles[EVENT] = (cost << 24 | events).min(axis=0) & (1 << 24) - 1
+
+
+def past_the_end(particles: Ints, atlas: Atlas) -> Bools:
+    """No table tells what these should hear, and a low score would hold the estimate back in a corridor."""
+    event = particles[EVENT]
+    outward = atlas.outward.take(event)
+    if not outward.any():
+        return outward != 0
+    cos, sin = cos_sin(atlas.course.take(event))
+    along = (particles[X] - atlas.x.take(event)) * cos + (particles[Y] - atlas.y.take(event)) * sin
+    beyond: Bools = (along >> SHIFT) * outward > metres(0.15)
+    return beyond
 
 
 def expected_codes(particles: Ints, atlas: Atlas, bearings: Ints) -> tuple[Ints, Ints]:

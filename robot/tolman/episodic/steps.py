@@ -36,6 +36,3 @@ class Steps:
         """The sonars that have just stepped: their bearings, old codes and new codes."""
         fresh = self._age < _FRESH_MILLIS
         return self._bearings[fresh], self._levels[0, fresh], self._levels[1, fresh]
-
-    def many(self) -> bool:
-        return len(self.latest()[0]) >= max(4, len(self._bearings) * 3 // 8)

@@ -6,8 +6,20 @@ from typing import Literal, NamedTuple
 
 from tolman.behaviour.navigator import Navigator, Way
 from tolman.episodic.belief import Rival
-from tolman.episodic.doubt import hears_through_walls
-from tolman.episodic.evidence import GOOD_FIT, POOR_FIT, PROOF, TRUST, is_proven, is_trusted
+from tolman.episodic.evidence import (
+    GOOD_FIT,
+    POOR_FIT,
+    PROOF,
+    SAME_PLACE,
+    TRUST,
+    fits_its_place,
+    is_proven,
+    is_trusted,
+    is_vague,
+    looks_alike,
+    objection,
+    tolerant_fit,
+)
 from tolman.episodic.fixed import METRE, NAT, TURN, metres, nats
 from tolman.episodic.hindsight import Hindsight
 from tolman.episodic.localizer import Localizer
@@ -24,16 +36,15 @@ _LOOK_FOR, _LOOK_EVERY = 22.0, 40.0
 _BLOCKED_AFTER, _DIVERT_AFTER = 1.5, 10.0
 _BEYOND_THE_TABLES = metres(1.1)
 _FIT_TO_TRY = nats(0.05)
-_FIT_AT_A_GUESSED_PLACE, _FIT_AT_A_CHANGED_PLACE = nats(0.4), nats(-0.35)
 _POOR_FIT_DISTANCE = 0.4  # metres that it may drive on, past a person or a moved box
 _AT_GOAL = metres(0.06)
-_SAME_PLACE = metres(0.4)
 _GETTING_ON = 0.2  # metres
 _MET_A_WALL = nats(3)  # against a guess whose way is blocked
 _SETTLING = 0.5  # seconds at the goal before the readings there count
 _LAST_LOOK = 3.0
 _MOST_CHECKS = 2
-_OUTDONE, _STILL_IN_THE_RUNNING = nats(-1.5), nats(4)  # lags of a rival that was left behind
+_LONG_PROOF = metres(11)
+_OUTDONE, _STILL_IN_THE_RUNNING = nats(-1.5), nats(5)  # lags of a rival that was left behind
 
 
 class Progress(NamedTuple):
@@ -76,6 +87,7 @@ class Journey:
         self._blocked_for = 0.0
         self._at_goal_for = 0.0
         self._unsupported = 0.0
+        self._guessed = 0.0  # metres driven with no place to trust
 
     def step(self, now: Moment) -> Progress:
         localizer = now.localizer
@@ -129,11 +141,12 @@ class Journey:
         self._blocked_for += now.seconds
         if self._blocked_for > _DIVERT_AFTER and self.way is not None:
             self._divert(now)
-        return (
-            Progress(progress.twist, "blocked", obstruction)
-            if self._blocked_for > _BLOCKED_AFTER
-            else progress
-        )
+        if self._blocked_for <= _BLOCKED_AFTER:
+            return progress
+        leader = now.localizer.leader
+        if leader is not None and leader.proven < PROOF and leader.fit < GOOD_FIT:
+            return Progress(progress.twist, "lost", "the way that it guessed at is not open")
+        return Progress(progress.twist, "blocked", obstruction)
 
     def _trouble(self, now: Moment) -> str:
         """Why the robot may not drive on, if so."""
@@ -142,7 +155,10 @@ class Journey:
             return "what the sonars hear fits no taught place"
         if leader.spot.distance(now.network.atlas.spot(leader.event)) > _BEYOND_THE_TABLES:
             return "it is too far from any taught route"
-        if leader.fit > _least_fit_to_drive(leader):
+        self._guessed = 0.0 if is_trusted(leader) else self._guessed + now.distance
+        if metres(self._guessed) - leader.proven > _LONG_PROOF + self._plan.length * 5 // 4:
+            return "it has tried guess after guess, and none was borne out"
+        if tolerant_fit(leader) > _least_fit_to_drive(leader):
             self._unsupported = max(self._unsupported - now.distance, 0)
             return ""
         self._unsupported += now.distance
@@ -214,44 +230,44 @@ class Journey:
             return Progress(STILL)
         there = localizer.confidence(
             lambda rival: any(
-                rival.is_at(goal, atlas.spot(goal), _SAME_PLACE, TURN) for goal in self._plan.goals
+                rival.is_at(goal, atlas.spot(goal), SAME_PLACE, TURN) for goal in self._plan.goals
             )
         )
         looked = self._at_goal_for >= _LAST_LOOK
-        if leader.proven < TRUST:
-            fits = leader.fit > _FIT_AT_A_GUESSED_PLACE
-        else:
-            fits = leader.fit > (_FIT_AT_A_CHANGED_PLACE if looked else GOOD_FIT)
-        if there > SURE and is_proven(leader) and fits and leader.spread < metres(0.25):
-            if not (leader.anchored or self._reconsidered):
+        fits = fits_its_place(leader, looked)
+        if there > SURE and self._is_borne_out(leader, localizer) and fits and leader.spread < metres(0.22):
+            if not (is_trusted(leader) or self._reconsidered):
                 self._hindsight = Hindsight(localizer)
                 return _MAKING_SURE
-            leader.anchored, leader.proven = True, TRUST
+            leader.anchored, leader.proven = True, max(leader.proven, TRUST + METRE)
             return Progress(STILL, "arrived")
         if not looked:
             return Progress(Twist(wz=_LOOKING_TURN), reason="looking round to make sure of the place")
         if (retreat := Retreat.due(localizer, _STILL_IN_THE_RUNNING)) is not None:
             self._retreat = retreat
             return Progress(STILL)
-        if self._checks < _MOST_CHECKS and (check := self._checking_drive(now, leader.event)) is not None:
-            self._check, self._checks, self._at_goal_for = check, self._checks + 1, 0.0
+        if self._checks < _MOST_CHECKS and localizer.ring.sees_behind:
+            lacking = self._checks > 0 or (is_proven(leader) and not self._is_borne_out(leader, localizer))
+            self._check = Plan(now.network, [self._plan.event_at(_LONG_PROOF if lacking else PROOF * 3 // 4)])
+            self._checks, self._at_goal_for = self._checks + 1, 0.0
             return Progress(STILL)
         return Progress(STILL, "lost", f"this may be {self.goal!r}, but the evidence is too weak to be sure")
 
-    def _checking_drive(self, now: Moment, event: int) -> Plan | None:
-        atlas = now.network.atlas
-        route = atlas.route_of[event]
-        if not atlas.routes[route].ring.sees_behind:
-            return None
-        reach = 16 * (self._checks + 1) ** 2
-        ends = (max(event - reach, int(atlas.firsts[route])), min(event + reach, int(atlas.lasts[route])))
-        return Plan(now.network, [max(ends, key=lambda end: abs(end - event))])
+    def _is_borne_out(self, leader: Rival, localizer: Localizer) -> bool:
+        """A wrong guess can lead to untaught floor. Among look-alikes, only long agreement rules that out."""
+        misled = localizer.guessing - leader.proven > PROOF and looks_alike(localizer.rivalry)
+        return is_proven(leader) and (
+            leader.proven >= min(_LONG_PROOF, self._plan.length * 3 // 4) or not misled
+        )
 
     def _divert(self, now: Moment) -> None:
         """Takes another taught way, if there is one."""
         leader = now.localizer.leader
         assert leader is not None
         self._blocked_for = 2 * _BLOCKED_AFTER
+        if (retreat := Retreat.due(now.localizer, _STILL_IN_THE_RUNNING)) is not None:
+            self._retreat = retreat
+            return
         if not is_proven(leader):
             leader.mass -= _MET_A_WALL
         if _doubt_if_elsewhere(now.localizer):
@@ -268,9 +284,9 @@ class Journey:
 
 
 def _least_fit_to_drive(leader: Rival) -> int:
-    if is_trusted(leader):
-        return POOR_FIT
-    return _FIT_TO_TRY if leader.proven < PROOF else POOR_FIT // 2
+    if is_vague(leader) or leader.proven < PROOF:
+        return _FIT_TO_TRY
+    return POOR_FIT * 3 // 4 if is_trusted(leader) else POOR_FIT // 2
 
 
 def _doubt_if_elsewhere(localizer: Localizer) -> bool:
@@ -278,9 +294,9 @@ def _doubt_if_elsewhere(localizer: Localizer) -> bool:
     leader = localizer.leader
     if leader is None or leader.fit > GOOD_FIT or leader.proven == 0:
         return False
-    if leader.proven >= TRUST and not hears_through_walls(leader, localizer.atlas, localizer.glance):
+    if leader.proven >= TRUST and not objection(leader) and not is_vague(leader):
         return False
-    localizer.suspect_carry(likely=True)
+    localizer.suspect_carry(likely=leader.probation > 0)
     return True
 
 

@@ -3,44 +3,57 @@
 import numpy as np
 
 from tolman.behaviour.navigator import Way
-from tolman.episodic.belief import Rival
-from tolman.episodic.fixed import metres
+from tolman.episodic.belief import Parting, Rival
+from tolman.episodic.fixed import Spot, metres
 from tolman.episodic.localizer import Localizer
 
 _STRIDES_AHEAD = 12
+_SAME_FLOOR = metres(0.35)
+_PAST_THE_PARTING = 2  # strides, since the robot was already beside the rival's route by then
 
 
 class Retreat:
-    def __init__(self, localizer: Localizer, rival: Rival) -> None:
-        self._rival = rival
-        self._carries = localizer.carries
-        self._trail = [spot for spot, _ in reversed(localizer.glance.trail)]
+    def __init__(self, rival: Rival, parting: Parting, trail: list[Spot], carries: int) -> None:
+        self._rival, self._parting, self._trail, self._carries = rival, parting, trail, carries
+        rival.favoured = True
 
     @classmethod
     def due(cls, localizer: Localizer, lag: int) -> "Retreat | None":
         """To the best rival that was left behind, if it lags by less than this."""
-        lags = {
-            r: r.lag for r in localizer.belief.rivals if r.lag is not None and r.lag < lag and not r.favoured
-        }
-        return cls(localizer, min(lags, key=lags.__getitem__)) if lags else None
+        waiting = [r for r in localizer.belief.rivals if r.lag is not None and r.lag < lag and not r.favoured]
+        for rival in sorted(waiting, key=lambda rival: rival.lag or 0):
+            if rival.left and (
+                trail := _way_back([spot for spot, _ in localizer.glance.trail], rival.left.local)
+            ):
+                return cls(rival, rival.left, trail, localizer.carries)
+            rival.favoured = True  # it is too far back to find
+        return None
 
     def way(self, localizer: Localizer) -> Way | None:
-        """None once the robot is back on the rival's route, or cannot get there."""
-        rival, here = self._rival, localizer.glance.spot
+        """None once the robot is back on the rival's route, or has no more reason to go."""
+        here = localizer.glance.spot
         while len(self._trail) > 1 and here.distance(self._trail[1]) <= here.distance(self._trail[0]):
             del self._trail[0]
-        back = rival.spot.distance(localizer.atlas.spot(rival.event)) < metres(0.45)
-        if (
-            back
-            or len(self._trail) < 2
-            or localizer.carries != self._carries
-            or rival not in localizer.belief.rivals
-        ):
+        if len(self._trail) < 2 or not self._is_wanted(localizer):
             return None
         poses = np.array([spot.pose() for spot in self._trail[:_STRIDES_AHEAD]])
         return Way(poses[:, :2], poses[:, 2], ends=False)
 
     def finish(self, localizer: Localizer) -> None:
-        if self._rival in localizer.belief.rivals and localizer.carries == self._carries:
-            localizer.favour(self._rival)
-        self._rival.favoured = True
+        if self._is_wanted(localizer) and localizer.glance.spot.distance(self._parting.local) < metres(1):
+            localizer.favour(self._rival, self._parting)
+
+    def _is_wanted(self, localizer: Localizer) -> bool:
+        return self._rival in localizer.belief.rivals and localizer.carries == self._carries
+
+
+def _way_back(trail: list[Spot], goal: Spot) -> list[Spot] | None:
+    """The trail from its newest end to the goal, without its loops."""
+    way, at = [], len(trail) - 1
+    while at >= 0:
+        way.append(trail[at])
+        if trail[at].distance(goal) < _SAME_FLOOR:
+            return way + trail[max(at - _PAST_THE_PARTING, 0) : at][::-1]
+        earlier = (index for index in range(at - 4) if trail[index].distance(trail[at]) < _SAME_FLOOR)
+        at = next(earlier, at - 1)
+    return None

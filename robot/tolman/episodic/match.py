@@ -1,0 +1,69 @@
+"""How the latest echoes match each rival's place, and in what way they do not.
+
+A table is least exact at corners, so a poor score alone refutes nothing. An echo clashes only if it is wrong
+from every pose close by: `short` if something stands in the way, `through` if a taught surface has gone.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tolman.episodic.atlas import Atlas
+from tolman.episodic.belief import Rival
+from tolman.episodic.drive import Ring
+from tolman.episodic.fixed import ONE, degrees, metres, nats, scaled
+from tolman.episodic.glance import Heard
+from tolman.episodic.particles import SPEED_GAIN, expected_codes, particle_at
+from tolman.episodic.ranges import NO_ECHO, SHARP, UNKNOWN, agreement, encode
+
+_NEAR, _ASKEW = metres(0.12), degrees(7)
+_CLOSE_BY = np.array(
+    [(0, 0, 0)]
+    + [
+        (x, y, turn)
+        for x, y in ((_NEAR, 0), (-_NEAR, 0), (0, _NEAR), (0, -_NEAR))
+        for turn in (_ASKEW, -_ASKEW)
+    ]
+).T
+_MARGIN = 9  # codes; about a fifth of the range
+_BY_CHOOSING = nats(0.22)  # what picking the best of those poses adds, even where the table is exact
+_SHORT_ECHO = nats(1.6)  # most of what one costs
+_MOST_HIDDEN = ONE // 2
+
+
+class Match(NamedTuple):
+    """Log odds per echo, then shares of the echoes."""
+
+    exact: int  # under the rival's own particles
+    fit: int  # allowing for the table's errors
+    known: int
+    short: int
+    through: int
+
+
+def excuse(short: int) -> int:
+    """What a score would gain if this share of short echoes came from people or a shut door."""
+    return scaled(_SHORT_ECHO, min(short, _MOST_HIDDEN))
+
+
+def matches(
+    rivals: Sequence[Rival], exact: list[int], known: list[int], atlas: Atlas, heard: Heard, ring: Ring
+) -> list[Match]:
+    count, poses = len(heard.ranges), _CLOSE_BY.shape[1]
+    probes = np.hstack([particle_at(rival.event, rival.spot) for rival in rivals]).repeat(poses, axis=1)
+    probes[:SPEED_GAIN] += np.tile(_CLOSE_BY, len(rivals))
+    entries, nearer = (
+        part.reshape(count, -1, poses) for part in expected_codes(probes, atlas, heard.bearings)
+    )
+    codes, expected = encode(heard.ranges[:, None, None] + nearer), entries & UNKNOWN
+    loose = agreement(ring.reach, SHARP)[codes, entries].max(axis=2).sum(axis=0, dtype=np.int64) // count
+    gaps = np.where(expected == UNKNOWN, 0, codes - expected)
+    short = (gaps.max(axis=2) < -_MARGIN).sum(axis=0) * ONE // count
+    through = ((gaps.min(axis=2) > _MARGIN) & (codes[..., 0] < NO_ECHO)).sum(axis=0) * ONE // count
+    return [
+        Match(score, (score + best - scaled(_BY_CHOOSING, share)) // 2, share, shorter, longer)
+        for score, best, share, shorter, longer in zip(
+            exact, loose.tolist(), known, short.tolist(), through.tolist(), strict=True
+        )
+    ]
