@@ -20,7 +20,7 @@ from tolman.episodic.route import Route, checked_name
 from tolman.episodic.senses import Percept, Senses
 from tolman.episodic.teaching import Lesson
 from tolman.errands.charge import Gauge
-from tolman.errands.journey import Moment
+from tolman.errands.progress import Moment
 from tolman.errands.task import Task
 from tolman.errors import InputError
 from tolman.geometry import Pose
@@ -281,7 +281,8 @@ class Pilot:
     def _end_lesson(self, lesson: Lesson, cut_short: str = "") -> None:
         route = lesson.finish(draft=bool(cut_short)) if lesson.started else None
         self._lesson = None
-        if route is None or route.event_count < 2:
+        names_a_spot = lesson.places and lesson.name not in self.routes
+        if route is None or (route.event_count < 2 and not names_a_spot):
             self._notice = f"{lesson.name!r} was not kept, as the robot never moved"
             self._changes.append(changes.DraftDropped(lesson.name))
             return

@@ -20,7 +20,7 @@ from tests.support.floor import (
     teach,
     two_legs,
 )
-from tolman import Pilot, Reading, Twist, changes, orders
+from tolman import Pilot, Reading, Route, Twist, changes, orders
 from tolman.codec import pack, unpack
 from tolman.config.robot import Sonar
 from tolman.episodic.teaching import recover_draft
@@ -227,3 +227,16 @@ def test_the_manual_page_runs_and_lists_every_order():
     (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     exec(example, {})
     assert all(f"`{kind.__name__.lower()}(" in page for kind in get_args(orders.Order))
+
+
+def test_a_place_named_without_moving_is_kept():
+    drive = robot_in()
+    drive.pilot.teach("corner")
+    drive.tick()
+    drive.pilot.mark("dock")
+    drive.pilot.stop()
+    stored = Route.from_bytes(drive.pilot.routes["corner"].to_bytes())
+    drive = robot_in(routes=[stored])
+    drive.pilot.locate("dock")
+    drive.pilot.go("dock")
+    assert_arrives(drive, DESK, 15)

@@ -48,7 +48,7 @@ class Doubt:
         jolt = self._jolt(leader, match.exact + excuse(match.short), echoes)
         if jolt > _JOLT:
             self._fits.clear()
-            return "likely" if jolt > _HARD_JOLT else "possible"
+            return "likely" if jolt > _HARD_JOLT and match.through else "possible"
         return "possible" if self.level > _LIMIT else None
 
     def change_tables(self) -> None:

@@ -14,6 +14,7 @@ from tolman.episodic.ranges import BY_LUCK
 GOOD_FIT, POOR_FIT = nats(0.25), nats(-0.55)
 WORTH_TRYING = nats(0.4)
 PROOF = metres(4)  # of agreement, before a guessed place is believed
+LONG_PROOF = metres(11)  # likewise, among look-alikes and after a wrong guess
 TRUST = metres(20)  # after which it is as good as a given one, and a misfit is put down to a changed room
 PROBATION = metres(2.5)  # of agreement, before a place is believed again after a suspected carry
 MOST_CREDIT = nats(12)  # the odds against having been carried unnoticed

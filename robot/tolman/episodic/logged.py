@@ -1,6 +1,6 @@
 """Teaching from a logged drive, and localizing a second log against the first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from tolman.episodic.senses import Percept, Senses
 from tolman.episodic.teaching import Lesson
 from tolman.episodic.track import track_of
 from tolman.episodic.whereabouts import unrivalled
+from tolman.errors import InputError
 from tolman.signals import Reading, Twist
 
 _LOST_BELOW = 0.3
@@ -32,22 +33,26 @@ class DriveLog(NamedTuple):
 
 
 def route_from_log(name: str, robot: Robot, log: DriveLog) -> Route:
-    lesson = Lesson(name, Ring.of(robot), drivable=log.v is not None and log.w is not None)
-    for percept in _percepts(robot, log):
-        lesson.record(percept)
-    return lesson.finish()
+    """Refuses a log that would make a drivable route with a stretch missing."""
+    senses = Senses(robot)
+    percepts = []
+    for t, percept in zip(log.t.tolist(), _percepts(senses, log), strict=True):
+        if percept.after_gap and senses.view_changed and _has_motion(log):
+            raise InputError(f"the robot was moved during the gap before t = {t:g}; split the log there")
+        percepts.append(percept)
+    return _taught(name, robot, percepts, _has_motion(log))
 
 
 def localize_log(robot: Robot, teach: DriveLog, repeat: DriveLog) -> Iterator[tuple[int | None, float]]:
     """For each repeat row: its teach row, or None when lost or off the route; and a confidence."""
-    if any(column is None for column in (teach.v, teach.w, repeat.v, repeat.w)):
+    if not (_has_motion(teach) and _has_motion(repeat)):
         teach, repeat = DriveLog(teach.t, teach.sonar), DriveLog(repeat.t, repeat.sonar)
-    route = route_from_log("log", robot, teach)
+    route = _taught("log", robot, _percepts(Senses(robot), teach), _has_motion(teach))
     drive = route.drive()
     track = track_of(drive)
     rows = event_rows(drive, track)
     localizer = Localizer(route.ring, Atlas([route]))
-    for percept in _percepts(robot, repeat):
+    for percept in _percepts(Senses(robot), repeat):
         localizer.update(percept)
         if (leader := localizer.leader) is None:
             yield None, 0.0
@@ -61,6 +66,17 @@ def localize_log(robot: Robot, teach: DriveLog, repeat: DriveLog) -> Iterator[tu
         )
 
 
+def _has_motion(log: DriveLog) -> bool:
+    return log.v is not None and log.w is not None
+
+
+def _taught(name: str, robot: Robot, percepts: Iterable[Percept], drivable: bool) -> Route:
+    lesson = Lesson(name, Ring.of(robot), drivable)
+    for percept in percepts:
+        lesson.record(percept)
+    return lesson.finish()
+
+
 def _nearest_row(track: Ints, spot: Spot) -> int | None:
     distance = length(track[:, 0] - spot.x, track[:, 1] - spot.y)
     angle = np.abs(signed(track[:, 2] - spot.heading))
@@ -68,8 +84,7 @@ def _nearest_row(track: Ints, spot: Spot) -> int | None:
     return int(near[np.argmin((distance + angle * metres(0.3) // RADIAN)[near])]) if len(near) else None
 
 
-def _percepts(robot: Robot, log: DriveLog) -> Iterator[Percept]:
-    senses = Senses(robot)
+def _percepts(senses: Senses, log: DriveLog) -> Iterator[Percept]:
     if log.v is None or log.w is None:
         motions = [Twist(vx=NOMINAL_SPEED / METRE)] * len(log.t)
     else:

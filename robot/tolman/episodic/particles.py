@@ -156,7 +156,7 @@ def past_the_end(particles: Ints, atlas: Atlas) -> Bools:
     event = particles[EVENT]
     outward = atlas.outward.take(event)
     if not outward.any():
-        return outward != 0
+        return np.zeros(len(event), bool)
     cos, sin = cos_sin(atlas.course.take(event))
     along = (particles[X] - atlas.x.take(event)) * cos + (particles[Y] - atlas.y.take(event)) * sin
     beyond: Bools = (along >> SHIFT) * outward > metres(0.15)

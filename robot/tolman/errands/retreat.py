@@ -4,9 +4,10 @@ import numpy as np
 
 from tolman.behaviour.navigator import Way
 from tolman.episodic.belief import Parting, Rival
-from tolman.episodic.fixed import Spot, metres
+from tolman.episodic.fixed import Spot, metres, nats
 from tolman.episodic.localizer import Localizer
 
+OUTDONE, STILL_IN_THE_RUNNING = nats(-1.5), nats(5)  # lags of a rival that was left behind
 _STRIDES_AHEAD = 12
 _SAME_FLOOR = metres(0.35)
 _PAST_THE_PARTING = 2  # strides, since the robot was already beside the rival's route by then
@@ -23,7 +24,7 @@ class Retreat:
         waiting = [r for r in localizer.belief.rivals if r.lag is not None and r.lag < lag and not r.favoured]
         for rival in sorted(waiting, key=lambda rival: rival.lag or 0):
             if rival.left and (
-                trail := _way_back([spot for spot, _ in localizer.glance.trail], rival.left.local)
+                trail := way_back([spot for spot, _ in localizer.glance.trail], rival.left.local)
             ):
                 return cls(rival, rival.left, trail, localizer.carries)
             rival.favoured = True  # it is too far back to find
@@ -47,7 +48,7 @@ class Retreat:
         return self._rival in localizer.belief.rivals and localizer.carries == self._carries
 
 
-def _way_back(trail: list[Spot], goal: Spot) -> list[Spot] | None:
+def way_back(trail: list[Spot], goal: Spot) -> list[Spot] | None:
     """The trail from its newest end to the goal, without its loops."""
     way, at = [], len(trail) - 1
     while at >= 0:

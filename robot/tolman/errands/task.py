@@ -2,7 +2,8 @@
 
 from tolman.episodic.network import Network
 from tolman.errands.errand import Itinerary
-from tolman.errands.journey import Journey, Moment, Progress
+from tolman.errands.journey import Journey
+from tolman.errands.progress import Moment, Progress
 from tolman.orders import Chase, Errand, Go, Visit
 from tolman.signals import STILL, Twist
 from tolman.status import Mode

@@ -75,14 +75,15 @@ def _start_named(
 
 
 def _anywhere(lesson: Lesson, random: Random, away_from: list[Point]) -> Pose:
-    line, world = lesson.course.line, lesson.course.world
+    line, world, far = lesson.course.line, lesson.course.world, FAR
     while True:
         pose = set_down(
             Pose(*line.at(random.uniform(0, line.length)), random.uniform(-math.pi, math.pi)), random
         )
         fits = world.clearance(pose.x, pose.y) > lesson.rig.robot.body.radius + 0.05
-        if fits and all(math.dist(pose[:2], point) > FAR for point in away_from):
+        if fits and all(math.dist(pose[:2], point) > far for point in away_from):
             return pose
+        far -= 0.001  # a small course may have no floor so far from both
 
 
 def _finish(lesson: Lesson, drive: Drive, goal: str) -> tuple[Drive, Point]:

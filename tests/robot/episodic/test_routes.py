@@ -19,6 +19,7 @@ from tolman.episodic.network import Network, Plan
 from tolman.episodic.route import Join
 from tolman.episodic.surprise import Predictor
 from tolman.episodic.survey import advice
+from tolman.geometry import Pose
 from tolman_sim import Marker, World
 from tolman_sim.world import outline
 
@@ -165,3 +166,14 @@ def test_an_integer_update_picks_the_same_event_as_a_float_one():
     counts = compare(1)
     assert counts["updates"] > 100
     assert counts["same"] >= 0.99 * counts["updates"]
+
+
+def test_a_log_of_two_drives_is_not_made_into_one_route():
+    drive, rows = robot_in(), []
+    drive.observers.append(lambda drive: rows.append((drive.reading.t, drive.reading.sonar, 0.0, 0.0)))
+    drive.wait(2)
+    drive.carry(Pose(3.0, 2.0, 1.0), 8.0)
+    drive.wait(2)
+    log = DriveLog(*map(np.array, zip(*rows, strict=True)))
+    with pytest.raises(ValueError, match="moved during the gap before t = 10"):
+        route_from_log("log", RIG.robot, log)

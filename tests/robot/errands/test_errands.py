@@ -19,10 +19,12 @@ from tests.support.floor import (
 )  # fmt: skip
 from tolman.config.hardware import Battery
 from tolman.config.robot import Driving, Sonar
+from tolman.episodic.fixed import Spot, metres
+from tolman.errands.retreat import way_back
 from tolman.geometry import Pose
 from tolman.orders import Visit
 from tolman.signals import STILL
-from tolman_sim import Box, World
+from tolman_sim import Box, Post, World
 from tolman_sim.rigs import RIGS
 from tolman_sim.trials.t_maze import t_maze_rig
 from tolman_sim.world import outline
@@ -239,3 +241,30 @@ def test_a_route_that_doubles_back_over_itself_is_driven_to_its_end():
     drive.pilot.locate("desk")
     drive.pilot.go("shelf")
     assert_arrives(drive, (1.0, -0.1), 40)
+
+
+def test_it_carries_straight_on_once_people_who_stood_round_it_have_gone():
+    drive = at_the_desk()
+    drive.pilot.go("sink")
+    drive.wait(9)
+    x, y, _ = drive.body.pose
+    crowd = [
+        Post(x + 0.5 * math.cos(angle), y + 0.45 * math.sin(angle), 0.2) for angle in (0, -1.5, 2.2, 3.4)
+    ]
+    drive.simulation.change_world(replace(HALL, furniture=[*HALL.furniture, *crowd]))
+    drive.wait(20)
+    drive.simulation.change_world(HALL)
+    assert_arrives(drive, SINK, 20)
+
+
+def test_the_way_back_along_its_trail_leaves_out_the_loops():
+    out, back, onward = (
+        [(x, 0) for x in range(10)],
+        [(x, 0) for x in range(9, 3, -1)],
+        [(4, y) for y in range(1, 9)],
+    )
+    trail = [Spot(metres(0.2 * x), metres(0.2 * y)) for x, y in out + back + onward]
+    way = way_back(trail, trail[1])
+    assert max(spot.x for spot in way) == metres(0.8)
+    assert way[-1] == trail[0]
+    assert way_back(trail, Spot(metres(5), 0)) is None

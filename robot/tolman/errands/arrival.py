@@ -1,0 +1,77 @@
+"""At what seems to be the goal: claims it, or finds the evidence that is lacking."""
+
+from tolman.episodic import evidence
+from tolman.episodic.belief import Rival
+from tolman.episodic.evidence import LONG_PROOF, PROOF, SAME_PLACE, TRUST
+from tolman.episodic.fixed import METRE, TURN, metres
+from tolman.episodic.hindsight import Hindsight
+from tolman.episodic.localizer import Localizer
+from tolman.episodic.network import Plan
+from tolman.episodic.whereabouts import SURE
+from tolman.errands.lookout import LOOKING
+from tolman.errands.progress import Moment, Progress
+from tolman.errands.retreat import STILL_IN_THE_RUNNING, Retreat
+from tolman.signals import STILL
+
+_SETTLING = 0.5  # seconds at the goal before the readings there count
+_LAST_LOOK = 3.0
+_MOST_CHECKS = 2
+_WIDEST_SPREAD = metres(0.22)
+_MAKING_SURE = Progress(STILL, reason="making sure of the place")
+
+
+class Arrival:
+    def __init__(self, goal: str) -> None:
+        self._goal = goal
+        self.waited = 0.0  # seconds at the goal
+        self._checks = 0
+        self._hindsight: Hindsight | None = None
+        self._reconsidered = False
+
+    def leave(self) -> None:
+        self.waited, self._reconsidered = 0.0, False
+
+    def reconsider(self, now: Moment) -> Progress | None:
+        """Not None for as long as look-alikes of the goal are being tried."""
+        if self._hindsight is None:
+            return None
+        if self._hindsight.step(now.localizer, now.network):
+            self._hindsight, self._reconsidered = None, True
+        return _MAKING_SURE
+
+    def step(self, now: Moment, leader: Rival, plan: Plan) -> Progress | Retreat | Plan:
+        """A plan is a drive away from the goal, to come back surer."""
+        localizer = now.localizer
+        self.waited += now.seconds
+        if self.waited < _SETTLING:
+            return Progress(STILL)
+        looked, borne_out = self.waited >= _LAST_LOOK, _is_borne_out(leader, localizer, plan)
+        if borne_out and evidence.fits_its_place(leader, looked) and _is_at(plan, leader, localizer):
+            if not (evidence.is_trusted(leader) or self._reconsidered):
+                self._hindsight = Hindsight(localizer)
+                return _MAKING_SURE
+            leader.anchored, leader.proven = True, max(leader.proven, TRUST + METRE)
+            return Progress(STILL, "arrived")
+        if not looked:
+            return Progress(LOOKING, reason="looking round to make sure of the place")
+        if (retreat := Retreat.due(localizer, STILL_IN_THE_RUNNING)) is not None:
+            return retreat
+        if self._checks < _MOST_CHECKS and localizer.ring.sees_behind:
+            far = self._checks > 0 or (evidence.is_proven(leader) and not borne_out)
+            self._checks, self.waited = self._checks + 1, 0.0
+            return Plan(now.network, [plan.event_at(LONG_PROOF if far else PROOF * 3 // 4)])
+        return Progress(STILL, "lost", f"this may be {self._goal!r}, but the evidence is too weak to be sure")
+
+
+def _is_at(plan: Plan, leader: Rival, localizer: Localizer) -> bool:
+    goals = [(goal, localizer.atlas.spot(goal)) for goal in plan.goals]
+    there = localizer.confidence(lambda rival: any(rival.is_at(*goal, SAME_PLACE, TURN) for goal in goals))
+    return there > SURE and leader.spread < _WIDEST_SPREAD
+
+
+def _is_borne_out(leader: Rival, localizer: Localizer, plan: Plan) -> bool:
+    """A wrong guess can lead to untaught floor. Among look-alikes, only long agreement rules that out."""
+    misled = localizer.guessing - leader.proven > PROOF and evidence.looks_alike(localizer.rivalry)
+    return evidence.is_proven(leader) and (
+        not misled or leader.proven >= min(LONG_PROOF, plan.length * 3 // 4)
+    )

@@ -1,0 +1,94 @@
+"""Decides whether the belief is good enough to drive on. While it is not, the robot only turns."""
+
+import math
+
+from tolman.episodic import evidence
+from tolman.episodic.belief import Rival
+from tolman.episodic.evidence import GOOD_FIT, LONG_PROOF, POOR_FIT, PROOF, TRUST
+from tolman.episodic.fixed import TURN, metres, nats
+from tolman.episodic.localizer import Localizer
+from tolman.episodic.whereabouts import is_sure
+from tolman.errands.progress import Moment, Progress
+from tolman.signals import STILL, Twist
+
+LOOKING = Twist(wz=0.6)
+_LOST_AFTER = 6.0  # seconds of looking round
+_LOOK_FOR, _LOOK_EVERY = 22.0, 40.0
+_BEYOND_THE_TABLES = metres(1.1)
+_FIT_TO_TRY = nats(0.05)
+_POOR_FIT_DISTANCE = 0.4  # metres that it may drive on, past a person or a moved box
+_GETTING_ON = 0.2  # metres
+
+
+class Lookout:
+    def __init__(self, network_length: int) -> None:
+        self._most_wasted = LONG_PROOF + network_length * 5 // 4
+        self._carries: int | None = None
+        self._look_left = 0.0  # radians
+        self._looked_for = 0.0
+        self._driven = 0.0  # since it last looked round
+        self._unsupported = 0.0
+        self._guessed = 0.0  # metres driven with no place to trust
+
+    def objection(self, now: Moment) -> Progress | None:
+        """What the robot does in place of driving on, if it may not."""
+        localizer = now.localizer
+        if localizer.carries != self._carries:
+            self._carries = localizer.carries
+            if not is_sure(localizer):
+                self.look_once(localizer)
+        trouble = self._trouble(now)
+        if trouble or self._look_left > 0:
+            return self.look_round(now, trouble)
+        self._driven += now.distance
+        if self._driven > _GETTING_ON:
+            self._looked_for = 0.0
+        return None
+
+    def look_once(self, localizer: Localizer) -> None:
+        """Asks for the turn that sweeps the gaps between the sonars."""
+        self._look_left = min(max(localizer.ring.widest_gap * math.tau / TURN, 0.5), math.pi / 2)
+
+    def look_round(self, now: Moment, trouble: str) -> Progress:
+        self._look_left -= LOOKING.wz * now.seconds
+        self._looked_for, self._driven = self._looked_for + now.seconds, 0.0
+        if trouble and self._looked_for > _LOST_AFTER / 2:
+            doubt_if_elsewhere(now.localizer)
+        twist = LOOKING if self._looked_for % _LOOK_EVERY < _LOOK_FOR else STILL
+        if trouble and self._looked_for > _LOST_AFTER:
+            return Progress(twist, "lost", trouble)
+        return Progress(twist, reason="looking round")
+
+    def _trouble(self, now: Moment) -> str:
+        leader = now.localizer.leader
+        if leader is None or leader.mass < 0:
+            return "what the sonars hear fits no taught place"
+        if leader.spot.distance(now.network.atlas.spot(leader.event)) > _BEYOND_THE_TABLES:
+            return "it is too far from any taught route"
+        self._guessed = 0.0 if evidence.is_trusted(leader) else self._guessed + now.distance
+        if metres(self._guessed) - leader.proven > self._most_wasted:
+            return "it has tried guess after guess, and none was borne out"
+        if evidence.tolerant_fit(leader) > _least_fit_to_drive(leader):
+            self._unsupported = max(self._unsupported - now.distance, 0)
+            return ""
+        self._unsupported += now.distance
+        if self._unsupported < _POOR_FIT_DISTANCE and evidence.is_proven(leader) and self._looked_for == 0:
+            return ""
+        return "what the sonars hear no longer fits the route"
+
+
+def doubt_if_elsewhere(localizer: Localizer) -> bool:
+    """Doubts a belief that has led to a standstill, unless something in the way would explain that."""
+    leader = localizer.leader
+    if leader is None or leader.fit > GOOD_FIT or leader.proven == 0:
+        return False
+    if leader.proven >= TRUST and not evidence.objection(leader) and not evidence.is_vague(leader):
+        return False
+    localizer.suspect_carry(likely=leader.probation > 0)
+    return True
+
+
+def _least_fit_to_drive(leader: Rival) -> int:
+    if evidence.is_vague(leader) or leader.proven < PROOF:
+        return _FIT_TO_TRY
+    return POOR_FIT * 3 // 4 if evidence.is_trusted(leader) else POOR_FIT // 2
