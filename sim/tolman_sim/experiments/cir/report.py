@@ -63,6 +63,7 @@ def _curves(table: Sequence[Record], measure: str, scale: str) -> Figure:
     axes.set(xlabel=varied, ylabel=measure, xscale=scale)
     if axes.dataLim.y1 > 1000:  # a half-trained network is nearly singular
         axes.set_yscale("symlog")
+        axes.set_ylim(bottom=-0.2)
     axes.legend(frameon=False)
     return figure
 
