@@ -13,6 +13,7 @@ from tolman.behaviour.motion import Motion
 from tolman.behaviour.plane import dot, place_of, velocity_of
 from tolman.behaviour.ring import Ring
 from tolman.behaviour.strangers import Stranger, Strangers
+from tolman.behaviour.track import SLOW
 from tolman.behaviour.tracker import PERSON_RADIUS, Tracker
 from tolman.behaviour.wheels import slowest_wheel
 from tolman.config.robot import Robot
@@ -67,9 +68,17 @@ class Courtesy:
         """With people about, one may be just behind any echo, where no sonar can hear them."""
         if not self._strangers.people_about:
             return math.inf
-        clear_for = 0.0 if self._followed else self._strangers.clear_for(direction)
-        seconds = max(_gap(clear_for), STEPS_OUT_AT) / WALKING - self._ring.sweep / 2
-        return max(self._speed_to_creep_in(seconds), CAREFUL)
+        cones, sweep = self._strangers.leading_cones(direction), self._ring.sweep
+        hidden_at = 0.0 if self._followed else min((cone.background for cone in cones), default=0.0)
+        speed = max(
+            self._speed_to_creep_in(max(_gap(hidden_at), STEPS_OUT_AT) / WALKING - sweep / 2), CAREFUL
+        )
+        # A lost echo leaves a slow ring deaf that way for another whole sweep.
+        deaf = [cone.background for cone in cones if cone.silences == 1 and cone.background < math.inf]
+        if deaf:
+            seconds = max(_gap(min(deaf)), STEPS_OUT_AT) / WALKING - 1.5 * sweep
+            speed = min(speed, max(self._speed_to_creep_in(seconds), CAREFUL / 2, self._slowest))
+        return speed
 
     def speed_among_movers(self, velocity: complex, movers: Iterable[Mover]) -> float:
         """Nought if holding a velocity would run into a well-tracked mover before the robot could stop."""
@@ -98,14 +107,13 @@ class Courtesy:
         distance = max(abs(offset), self._touching)
         off_course = max(abs(cmath.phase(offset / direction)) - self._doubt(stranger) / distance, 0.0)
         walk = abs(cmath.rect(distance, max(off_course - LEADING_SIDE, 0.0)) - self._touching)
-        slow = self._may_be(stranger, self._tracker.slow_movers)
-        pace = max((abs(velocity_of(mover)) + HARMLESS for mover in slow), default=WALKING)
+        pace = SLOW if self._may_be(stranger, self._tracker.slow_movers) else WALKING
         closing = pace + abs(motion.velocity) * max(math.cos(off_course), 0.0)
         return (walk - pace * (motion.t - stranger.t)) / closing
 
-    def _may_be(self, stranger: Stranger, movers: Sequence[Mover]) -> list[Mover]:
+    def _may_be(self, stranger: Stranger, movers: Sequence[Mover]) -> bool:
         within = self._doubt(stranger) + PERSON_RADIUS
-        return [mover for mover in movers if abs(place_of(mover) - _centre(stranger)) < within]
+        return any(abs(place_of(mover) - _centre(stranger)) < within for mover in movers)
 
     def _doubt(self, stranger: Stranger) -> float:
         """How far to either side of the beam a stranger's centre may be."""
@@ -118,7 +126,7 @@ class Courtesy:
 
 def _gap(echo: float) -> float:
     """Somebody at the edge of a cone is nearer than their echo, which is noisy too."""
-    return max(0.9 * echo - 0.05, 0.0)
+    return max(0.82 * echo - 0.06, 0.0)
 
 
 def _centre(stranger: Stranger) -> complex:

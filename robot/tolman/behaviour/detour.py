@@ -49,14 +49,18 @@ class DetourPlanner:
         self._offsets = np.linspace(-widest, widest, 2 * lanes + 1)
         self._lane_width = widest / max(lanes, 1)
         self._steps = np.hypot(self._spacing, self._offsets - self._offsets[:, None])
-        self._off_line = OFF_LINE * np.abs(self._offsets) * np.where(self._offsets > 0, ON_THE_LEFT, 1)
 
     def stations(self, stretch: Stretch) -> Floats:
         reach = min(self.reach, stretch.left)
         count = max(1, int(np.ceil(reach / self._spacing - 1e-6)))
         return stretch.along + np.arange(count + 1) * (reach / count)
 
-    def plan(self, stretch: Stretch, position: complex, obstacles: Points, last: Detour | None) -> Detour:
+    def plan(
+        self, stretch: Stretch, position: complex, obstacles: Points, last: Detour | None, right_by: float
+    ) -> Detour:
+        """It prefers the lane that lies `right_by` to the right of the line."""
+        aside = self._offsets + right_by
+        off_line = OFF_LINE * np.abs(aside) * np.where(aside > 0, ON_THE_LEFT, 1)
         centres, nodes = self._lattice(stretch)
         close = obstacles[nearest(obstacles, centres[::2]) < self._offsets[-1] + self.roomy + self._spacing]
         room = nearest(nodes, close)
@@ -64,7 +68,7 @@ class DetourPlanner:
         hazard = CRAMPED * squeeze**2 + TOUCHING * (room < self.tight)
         lane = int(np.abs(nodes[BEHIND] - position).argmin())
         hazard[BEHIND, lane] = 0  # the robot is there already
-        costs = hazard + self._off_line
+        costs = hazard + off_line
         if last is not None:
             costs += CHANGE_OF_MIND * np.minimum(nearest(nodes, last.line.points), 0.5)
         to_goal = stretch.ends and stretch.left <= self.reach

@@ -31,6 +31,7 @@ class Follower:
         self._lookahead = max(min(0.45, 3 * robot.body.radius), 1.2 * robot.body.max_speed)
         # Long enough to turn about and cross the band.
         self._patience = 4 + math.tau / robot.body.max_turn + 1 / robot.body.max_speed
+        self._right_by = min(0.5 * self._planner.roomy, robot.driving.max_detour / 2)
         self._detour: Detour | None = None
         self._planned = -math.inf
         self._stopped_since: float | None = None
@@ -39,7 +40,7 @@ class Follower:
         self._gaining_since = 0.0
         self.blocked = False  # until it gets on again, however it shuffles meanwhile
 
-    def follow(self, stretch: Stretch, obstacles: Points) -> Twist:
+    def follow(self, stretch: Stretch, obstacles: Points, keep_right: bool) -> Twist:
         motion, body = self._motion, self._body
         if motion.t - self._last_call > 1.0:
             self._detour, self._stopped_since = None, None
@@ -56,13 +57,17 @@ class Follower:
             if twist is not None:
                 return twist
 
-        self._plan(stretch, obstacles)
+        # People who cannot get by hang about the robot, and hold it to a creep.
+        right_by = self._right_by * (keep_right and not (stretch.ends and stretch.left < 3 * self._lookahead))
+        self._plan(stretch, obstacles, right_by)
         line, along = stretch.line, stretch.along
         if self._detour is not None:
             line = self._detour.line
             along = line.locate(motion.position, within=0.3)[0]
         obstacles = obstacles - motion.position
         offset = self._aim(line, along, obstacles)
+        if self._detour is None:
+            offset -= 1j * right_by * line.direction(along + self._lookahead)
 
         speed = body.max_speed
         if stretch.ends:
@@ -104,15 +109,16 @@ class Follower:
         gap = np.abs(obstacles[(obstacles / direction).real > 0]).min(initial=FAR) - self._body.radius
         return SQUEEZING + max(float(gap), 0.0) / SQUEEZE_TIME
 
-    def _plan(self, stretch: Stretch, obstacles: Points) -> None:
+    def _plan(self, stretch: Stretch, obstacles: Points, right_by: float) -> None:
         motion, planner = self._motion, self._planner
         if motion.t - self._planned < REPLAN_EVERY and self._detour is not None:
             return
-        ahead = np.append(stretch.line.sample(planner.stations(stretch)), motion.position)
+        right = -1j * right_by * stretch.line.direction(stretch.along + self._lookahead)
+        ahead = np.append(stretch.line.sample(planner.stations(stretch)) + right, motion.position)
         if nearest(ahead, obstacles).min() >= planner.roomy and stretch.aside < planner.roomy:
             self._detour = None
         else:
-            self._detour = planner.plan(stretch, motion.position, obstacles, self._detour)
+            self._detour = planner.plan(stretch, motion.position, obstacles, self._detour, right_by)
             self._planned = motion.t
 
     def _aim(self, line: Line, along: float, obstacles: Points) -> complex:

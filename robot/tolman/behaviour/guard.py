@@ -8,11 +8,12 @@ import numpy as np
 from tolman.behaviour.motion import Motion
 from tolman.behaviour.peek import Peek
 from tolman.behaviour.plane import Points, dot, free_run, unit
+from tolman.behaviour.recoil import Recoil
 from tolman.behaviour.ring import Ring
 from tolman.behaviour.surroundings import Surroundings
 from tolman.behaviour.wheels import Wheels
 from tolman.config.robot import Body, Robot
-from tolman.signals import STILL, Reading, Twist
+from tolman.signals import STILL, Twist
 
 CREEP = 0.08  # m/s, under an override or off a pressed switch
 HALF_BLIND_SPEED = 0.12
@@ -35,21 +36,15 @@ def stopping_speed(distance: float, lag: float, braking: float) -> float:
 
 
 class Guard:
-    def __init__(self, robot: Robot, ring: Ring, motion: Motion, surroundings: Surroundings) -> None:
+    def __init__(
+        self, robot: Robot, ring: Ring, motion: Motion, surroundings: Surroundings, recoil: Recoil
+    ) -> None:
         self._body = robot.body
         self._radius = robot.body.radius + side_margin(robot.body)
         self._ring, self._motion, self._surroundings = ring, motion, surroundings
         self._wheels = Wheels(robot)
         self._peek = Peek(robot.body, ring, motion)
-        self._switch: str | None = None
-        self._last_direction = 1 + 0j  # of travel before a switch closed, in the local frame
-
-    def sense(self, reading: Reading) -> None:
-        self._switch = None
-        if reading.cliff:
-            self._switch = "The cliff sensor sees a drop."
-        elif reading.bumper:
-            self._switch = "The bumper is pressed."
+        self._recoil = recoil
 
     def check(self, twist: Twist, courteous: float, override: bool) -> tuple[Twist, str | None]:
         """The twist to send in place of the one wanted, and the reason if that stops the robot."""
@@ -61,8 +56,10 @@ class Guard:
             return STILL, "The command is not a finite number."
         twist = self._wheels.within_limits(twist)
         velocity = complex(twist.vx, twist.vy)
-        if self._switch:
-            return self._back_off(velocity, override)
+        if self._recoil.switch:
+            return self._back_off(velocity, courteous, override)
+        if twist != STILL and not override and np.isnan(self._ring.ranges).all():
+            return STILL, "No sonar is working."  # the board is gone, so the wheels would not turn either
         if not velocity:
             return twist, None
         speed, direction = abs(velocity), unit(velocity)
@@ -74,18 +71,20 @@ class Guard:
             return Twist(wz=self._turn_while_stopped(direction, twist.wz)), "Something is in the way."
         if courteous < min(STANDSTILL, speed):
             return Twist(wz=twist.wz), "Giving way to something that may be moving."
-        self._last_direction = direction * self._motion.facing
+        self._recoil.note_travel(direction * self._motion.facing)
         velocity = direction * min(speed, allowed, courteous)
         return Twist(velocity.real, velocity.imag, twist.wz), None
 
-    def _back_off(self, velocity: complex, override: bool) -> tuple[Twist, str | None]:
+    def _back_off(self, velocity: complex, courteous: float, override: bool) -> tuple[Twist, str | None]:
         """With a switch closed, the only safe way is slowly back the way that the robot came."""
         direction = unit(velocity)
-        back = dot(direction * self._motion.facing, self._last_direction) < -0.7
-        if not (velocity and back) or (self._ring.fault(direction) and not override):
-            return STILL, self._switch
-        velocity = direction * min(abs(velocity), CREEP, self._braking_limit(direction, 0.0, override))
-        return Twist(velocity.real, velocity.imag), None if velocity else self._switch
+        back = dot(direction * self._motion.facing, self._recoil.onward) < -0.7
+        if not (abs(velocity) >= STANDSTILL and back) or (self._ring.fault(direction) and not override):
+            return STILL, self._recoil.switch
+        velocity = direction * min(
+            abs(velocity), CREEP, courteous, self._braking_limit(direction, 0.0, override)
+        )
+        return Twist(velocity.real, velocity.imag), None if velocity else self._recoil.switch
 
     def _braking_limit(self, direction: complex, turn_rate: float, override: bool) -> float:
         body, ring, motion = self._body, self._ring, self._motion

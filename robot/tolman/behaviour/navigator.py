@@ -18,7 +18,8 @@ from tolman.behaviour.guard import Guard
 from tolman.behaviour.line import Straightener, Way
 from tolman.behaviour.motion import Motion
 from tolman.behaviour.overhead import Overhead
-from tolman.behaviour.plane import Points, place_of, to_rows, unit, velocity_of
+from tolman.behaviour.plane import NO_POINTS, Points, place_of, to_rows, unit, velocity_of
+from tolman.behaviour.recoil import Recoil
 from tolman.behaviour.ring import Ring
 from tolman.behaviour.safe_floor import SafeFloor
 from tolman.behaviour.stall import StallWatch
@@ -68,7 +69,8 @@ class Navigator:
         self._explorer = Explorer(robot.body, motion, steering)
         self._courtesy = Courtesy(robot, ring, motion, self._strangers, self._tracker)
         self._stall = StallWatch(ring, motion)
-        self._guard = Guard(robot, ring, motion, self._surroundings)
+        self._recoil = Recoil(robot.body, ring, motion)
+        self._guard = Guard(robot, ring, motion, self._surroundings, self._recoil)
         self._by_itself = False  # this tick's twist is the navigator's own, not a person's
         self._fenced_search = False
         self.dodging = False
@@ -78,7 +80,7 @@ class Navigator:
 
     @property
     def obstacles(self) -> Floats:
-        return to_rows(self._surroundings.points)
+        return to_rows(self._obstacles())
 
     @property
     def moving_echoes(self) -> Bools:
@@ -104,14 +106,14 @@ class Navigator:
         """`fresh` marks echoes not seen before; `expected` is the route's prediction, nan where unknown."""
         self._motion.update(reading.t, pose)
         self._ring.hear(reading, fresh)
-        self._guard.sense(reading)
+        self._recoil.sense(reading)
         self._stall.update(self._steering.sent, reading.odometry, self._by_itself)
         self._surroundings.update(expected)
         self._tracker.update(reading.blobs, self._surroundings.odd, self._surroundings.unexplained)
         self._overhead.update(reading.tracks)
         # Over an arena the tracker sees all that moves, and far better than the robot does.
         self.movers = self._overhead.movers + ([] if self._overhead.in_arena else self._tracker.movers)
-        self._strangers.update(tracking=bool(self.movers))
+        self._strangers.update(self._tracker.movers, self._tracker.slow_movers)
         for mover in self.movers:
             if abs(velocity_of(mover)) > 0.1:
                 self._surroundings.forget_trail(place_of(mover), 2 * mover.radius + mover.sigma)
@@ -122,15 +124,19 @@ class Navigator:
         if not len(way.points) or not np.isfinite(way.points).all():
             return self._halt("There is no line to follow.")
         stretch = self._straightener.stretch(way, self._motion.position)
+        if self._recoil.bars(stretch.line.direction(stretch.along)):
+            return self._halt(self._recoil.reason)
         fenced = self._floor.is_fenced(stretch)
         self.dodging = self._dodger.is_needed(stretch, self._worth_dodging())
         if self.dodging:
             fence = self._overhead.walls if fenced else None
-            twist = self._dodger.dodge(stretch, self.movers, self._surroundings.points, fence)
+            twist = self._dodger.dodge(stretch, self.movers, self._obstacles(), fence)
             if twist == STILL:
                 self.obstruction = "Waiting for something that moves to pass."
         else:
-            twist = self._follower.follow(stretch, self._obstacles(fenced))
+            twist = self._follower.follow(
+                stretch, self._obstacles(fenced), self._strangers.people_about and not fenced
+            )
             if self._follower.blocked:
                 self.obstruction = "Something is in the way, and there is no room to go round it."
         twist = self._own(twist)
@@ -162,7 +168,7 @@ class Navigator:
             return STILL
         self.dodging = True
         others = [mover for mover in self.movers if mover is not target]
-        twist = self._dodger.steer(beside, others, self._surroundings.points, self._overhead.walls, None)
+        twist = self._dodger.steer(beside, others, self._obstacles(), self._overhead.walls, None)
         return self._floor.inside_fence(self._own(twist))
 
     def guard(self, twist: Twist, override: bool = False) -> Twist:
@@ -177,6 +183,8 @@ class Navigator:
         if self._stall.stalled and twist != STILL:
             why = "The wheels are stalled or slipping."
         self.obstruction = why or self.obstruction
+        if self.obstruction and self._by_itself and not self._recoil.switch:
+            self.obstruction = self._recoil.reason or self.obstruction
         self._steering.sent = sent
         return sent
 
@@ -184,17 +192,17 @@ class Navigator:
     def _on_a_plan(self) -> bool:
         return self.dodging and not self._dodger.pulling_over
 
-    def _halt(self, why: str) -> Twist:
+    def _halt(self, why: str | None) -> Twist:
         self.obstruction, self._by_itself = why, True
-        return STILL
+        return self._recoil.twist() or STILL
 
     def _own(self, twist: Twist) -> Twist:
         self._by_itself = True
-        return self._steering.eased(twist)
+        return self._steering.eased(self._recoil.twist() or twist)
 
-    def _obstacles(self, fenced: bool) -> Points:
-        points = self._surroundings.points
-        return np.concatenate([points, self._floor.fence()]) if fenced else points
+    def _obstacles(self, fenced: bool = False) -> Points:
+        fence = self._floor.fence() if fenced else NO_POINTS
+        return np.concatenate([self._surroundings.points, self._recoil.felt, fence])
 
     def _worth_dodging(self) -> list[Mover]:
         """A walker who is noticed late cannot be outrun. For them the robot only slows."""
@@ -218,6 +226,4 @@ class Navigator:
         if not self._by_itself:
             return min(allowed, courtesy.speed_by_hand(direction))
         allowed = min(allowed, courtesy.speed_among_strangers(direction))
-        if self.dodging and self._tracker.slow_movers:
-            return allowed  # it needs all its speed to get out of their way
         return min(allowed, courtesy.speed_past_hiding_places(direction))

@@ -7,27 +7,31 @@ stranger's, for as long as it is heard, until it has stayed put for long enough 
 
 import cmath
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from tolman.behaviour.motion import Motion
-from tolman.behaviour.plane import dot
+from tolman.behaviour.plane import dot, velocity_of
 from tolman.behaviour.ring import Ring
 from tolman.behaviour.surroundings import SONAR_WATCH, Surroundings
+from tolman.behaviour.track import SLOW
+from tolman.signals import Mover
 
 NOISE_SHARE, NOISE = 0.18, 0.03  # of the range, and metres: what two echoes of one thing may differ by
 SLANT = 0.12  # m/s at which a wall met aslant may come nearer, beyond the robot's own approach
-NEARLY_STILL = 0.1  # m/s of wear
+STILL_SPEED, STILL_TURN = 0.05, 0.25  # m/s and rad/s; a creep is within them
 NEARBY, AT_THE_RIM = 1.5, 0.25  # metres
 
 # Seconds.
 CHANGING_CONES = 0.2  # for which somebody may have left one cone and not yet be heard in the next
-LONGEST_KEPT = 1.0
+COASTING = 0.1
+LONGEST_KEPT = 1.3
 SETTLES_AFTER = 0.3  # for which an echo must stay put, while nothing else stirs
-WARY_SETTLES_AFTER, RIM_SETTLES_AFTER = 1.5, 5.0
+WARY_SETTLES_AFTER, RIM_SETTLES_AFTER = 1.5, 8.0
 WARY_FOR = 4.0  # after something has stirred
 ONE_RUN_WITHIN = 1.0
-ABOUT_PER_STIR, ABOUT_AT_MOST = 6.0, 600.0  # for which people are taken to be about
+ABOUT_PER_STIR, ABOUT_AT_MOST = 6.0, 120.0  # for which people are taken to be about
 
 
 class Stranger(NamedTuple):
@@ -45,10 +49,10 @@ class Cone:
     stranger: float | None = None  # the range of something nearer
     since: float = 0.0  # when that last moved
     walked_in: bool = False
+    has_moved: bool = False
     silences: int = 0  # in a row
     answered: float = -math.inf  # when it last said what is there; a single silence says nothing
     position: complex = 0j  # of the robot then
-    wear: float = 0.0
 
 
 class Strangers:
@@ -56,38 +60,40 @@ class Strangers:
         self._ring, self._motion, self._surroundings = ring, motion, surroundings
         self._cones = [Cone() for _ in ring.bearings]
         self._neighbours = [ring.neighbours(sensor) for sensor in range(len(ring.bearings))]
-        self._stirred = self._about_until = -math.inf
-        self._run = 0  # of stirs, after the first
+        self._drove = self._stirred = self._about_until = -math.inf
+        self._run = 0  # of stirs
         self.heard: list[Stranger] = []
 
     @property
     def people_about(self) -> bool:
         return self._motion.t < self._about_until
 
-    def clear_for(self, direction: complex) -> float:
-        """How far the sonars within 60 degrees of a direction of the local frame vouch for nobody."""
+    def leading_cones(self, direction: complex) -> list[Cone]:
+        """Those aimed within 60 degrees of a direction of the local frame."""
         ahead = self._motion.to_body(direction)
         aims = zip(self._cones, self._ring.directions.tolist(), strict=True)
-        cones = [cone for cone, aim in aims if dot(aim, ahead) > 0.5]
-        return min(
-            (0.0 if cone.silences == 1 else cone.stranger or cone.background for cone in cones), default=0
-        )
+        return [cone for cone, aim in aims if dot(aim, ahead) > 0.5]
 
-    def update(self, tracking: bool) -> None:
-        """`tracking` says that the robot has a mover in view."""
+    def update(self, movers: Sequence[Mover], slow: Sequence[Mover]) -> None:
+        """Given the tracked movers, and those of them that are slower than any walker."""
         ring, motion = self._ring, self._motion
-        if tracking:
+        if abs(motion.velocity) > STILL_SPEED or abs(motion.turn_rate) > STILL_TURN:
+            self._drove = motion.t
+        if movers:
             self._stirred = motion.t
+        if slow:
+            self._run = 0  # what stirs is accounted for
+        elif any(abs(velocity_of(mover)) > SLOW for mover in movers):
             self._expect_people(ABOUT_PER_STIR * motion.elapsed)
         echoes, ages = ring.ranges.tolist(), ring.ages.tolist()
         for sensor in ring.fresh.nonzero()[0].tolist():
             cone, t, echo = self._cones[sensor], motion.t - ages[sensor], echoes[sensor]
             cone.silences = cone.silences + 1 if echo == math.inf else 0
-            if cone.silences == 1:
+            if 0 < cone.silences < (2 if cone.stranger is None else 3):
                 continue
             if self._is_a_strangers(sensor, t, echo):
                 self._note(sensor, t, echo)
-            cone.answered, cone.position, cone.wear = t, motion.position, motion.wear
+            cone.answered, cone.position = t, motion.position
         self._drop([stranger for stranger in self.heard if self._is_superseded(stranger)])
 
     def _is_a_strangers(self, sensor: int, t: float, echo: float) -> bool:
@@ -97,7 +103,8 @@ class Strangers:
             return False
         approach, odd = self._approach(sensor), self._surroundings.odd[sensor]
         background = cone.background - approach
-        if not odd and not _shorter(echo, background):
+        stays = cone.stranger is not None and not _shorter(cone.stranger, echo)
+        if not (odd or stays or _shorter(echo, background)):
             # The background follows only slowly inwards, or a slow walker would pass for it.
             if echo < cone.background:
                 echo = max(echo, background - SLANT * (t - cone.answered))
@@ -106,17 +113,19 @@ class Strangers:
             cone.background, cone.stranger = echo, None
             return False
 
+        # Driving and turning slide the cones over fixed things, whose echoes then change too.
+        still = cone.answered - self._drove > COASTING
         if cone.stranger is None:
-            cone.stranger, cone.since = echo, t
-            cone.walked_in = self._motion.wear - cone.wear <= NEARLY_STILL * (t - cone.answered)
+            cone.stranger, cone.since, cone.has_moved = echo, t, False
+            cone.walked_in = still and background < math.inf  # a wall met aslant comes and goes by itself
             fixed = not odd and not cone.walked_in and self._is_accounted_for(sensor)
         elif _shorter(echo, cone.stranger - approach) or _shorter(cone.stranger, echo):
-            cone.stranger, cone.since, fixed = echo, t, False
-            if echo < NEARBY:
+            cone.stranger, cone.since, cone.has_moved, fixed = echo, t, True, False
+            if still and echo < NEARBY:
                 self._stir()
         else:
             cone.stranger = max(cone.stranger - approach, min(echo, cone.stranger))
-            fixed = t - cone.since >= self._settling_time(echo)
+            fixed = t - cone.since >= self._settling_time(cone, echo)
         cone.background, cone.stranger = (echo, None) if fixed else (background, cone.stranger)
         return not fixed
 
@@ -135,18 +144,19 @@ class Strangers:
         ahead = abs(self._ring.bearings[sensor]) < 0.9 and abs(self._motion.turn_rate) < 0.5
         return not (self.people_about and ahead) and bool(self._surroundings.beside_fixtures(sensor).any())
 
-    def _settling_time(self, echo: float) -> float:
-        quiet_for = self._motion.t - self._stirred
-        if echo < AT_THE_RIM and quiet_for < WARY_FOR + RIM_SETTLES_AFTER:
+    def _settling_time(self, cone: Cone, echo: float) -> float:
+        if echo < AT_THE_RIM and self.people_about:
             return RIM_SETTLES_AFTER
-        return WARY_SETTLES_AFTER if quiet_for < WARY_FOR else SETTLES_AFTER
+        if self._motion.t - self._stirred > WARY_FOR:
+            return SETTLES_AFTER
+        return WARY_SETTLES_AFTER if cone.walked_in or cone.has_moved else 2 * SETTLES_AFTER
 
     def _stir(self) -> None:
         """One stir may be a door frame. A long run of them is somebody passing, and more will follow."""
         t = self._motion.t
-        self._run = self._run + 1 if t - self._stirred < ONE_RUN_WITHIN else 0
+        self._run = self._run + 1 if t - self._stirred < ONE_RUN_WITHIN else 1
         self._stirred = t
-        self._expect_people(ABOUT_PER_STIR * self._run)
+        self._expect_people(ABOUT_PER_STIR * (self._run - 1))
 
     def _expect_people(self, seconds: float) -> None:
         t = self._motion.t

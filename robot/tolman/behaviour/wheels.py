@@ -53,7 +53,7 @@ class Wheels:
         speed, swing = abs(twist.vx), abs(twist.wz) * self._half_track
         gently = never_above < self._slowest
         if gently and swing < speed:
-            return self._waddle(twist)
+            return STILL if self._rolling > self._slowest else self._waddle(twist)
         inner = abs(speed - swing)
         if not gently and (inner >= self._slowest or inner >= 0.4 * (speed + swing)):
             pulse = self._pulsed(twist, inner)

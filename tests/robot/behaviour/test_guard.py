@@ -52,6 +52,13 @@ def test_a_stale_sonar_forbids_motion():
     assert "silent" in navigator.obstruction
 
 
+def test_with_every_sonar_gone_it_does_not_even_turn():
+    navigator = after([Reading(0.0, [math.nan] * 8)])
+    assert navigator.guard(Twist(wz=1)) == STILL
+    assert "No sonar" in navigator.obstruction
+    assert navigator.guard(Twist(wz=1), override=True).wz == 1
+
+
 def test_an_old_echo_allows_less_speed_than_a_new_one():
     new, old = (after([Reading(1.0, [0.25, *OPEN[1:]], ages=[age] * 8)]).guard(AHEAD).vx for age in (0, 0.8))
     assert 0 < old < new
@@ -121,6 +128,16 @@ def test_pulses_add_up_to_a_slow_command(slow):
     wheels = Wheels(CHEAP_ROBOT)
     sent = [wheels.drivable(slow) for _ in range(200)]
     assert np.mean([twist.vx + twist.wz for twist in sent]) == pytest.approx(slow.vx + slow.wz, rel=0.05)
+
+
+@settings(max_examples=50, deadline=None, derandomize=True)
+@given(st.floats(0.001, 0.033), st.floats(-1.2, 1.2))
+def test_a_creep_is_slow_at_every_moment_in_spite_of_the_dead_band(vx, wz):
+    wheels = Wheels(CHEAP_ROBOT)
+    for twist in (wheels.drivable(Twist(vx, 0, wz), never_above=0.033) for _ in range(50)):
+        assert twist.vx <= 0.033 + 1e-9
+        for wheel in (twist.vx - 0.15 * twist.wz, twist.vx + 0.15 * twist.wz):
+            assert abs(wheel) < 1e-9 or abs(wheel) >= 0.06
 
 
 def test_a_sliding_body_brakes_for_what_is_beside_it():

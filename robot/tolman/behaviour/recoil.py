@@ -1,0 +1,94 @@
+"""Backs away from what a bumper or cliff switch has met, and remembers the place, which no sonar can hear."""
+
+import math
+
+import numpy as np
+
+from tolman.behaviour.motion import Motion
+from tolman.behaviour.plane import NO_POINTS, Points, dot, unit
+from tolman.behaviour.ring import Ring
+from tolman.config.robot import Body
+from tolman.signals import STILL, Reading, Twist
+
+BACKING_SPEED = 0.08
+BACKS_BY, BACKS_AT_MOST = 0.15, 0.3  # metres: from where the switch opens, and in all
+PAUSE = 0.3  # seconds; the board keeps the wheels cut until it has been told to stop
+GIVES_UP_AFTER = 6.0
+REMEMBERED_FOR = 150.0  # seconds; longer than a blocked errand waits, so that it does not try the place again
+HEARD_WITHIN, EDGE_REACH = 0.1, 0.7  # metres
+
+
+class Recoil:
+    def __init__(self, body: Body, ring: Ring, motion: Motion) -> None:
+        self._body, self._ring, self._motion = body, ring, motion
+        self.switch: str | None = None  # a sentence, while one is closed
+        self._came_by: complex | None = None
+        self._reversing = False
+        self.felt: Points = NO_POINTS
+        self._drop = False  # what it last met
+        self._closed_at, self._place = -math.inf, 0j
+        self._opened = self._towards = 0j
+        self._backed = True
+
+    def sense(self, reading: Reading) -> None:
+        motion, was_open = self._motion, self.switch is None
+        self.switch = "The bumper is pressed." if reading.bumper else None
+        self.switch = "The cliff sensor sees a drop." if reading.cliff else self.switch
+        if motion.t - self._closed_at > REMEMBERED_FOR:
+            self.felt = NO_POINTS
+        if self.switch and was_open and self._backed:
+            self._closed_at, self._place, self._backed = motion.t, motion.position, False
+            self._drop = reading.cliff
+            if self._body.drive == "differential":  # it may have turned on the spot since it last travelled
+                self._came_by = motion.facing * (-1 if self._reversing else 1)
+            self._towards = self.onward
+            self.felt = np.concatenate([self.felt[-200:], self._edge() if reading.cliff else self._unheard()])
+        if self.switch:
+            self._opened = motion.position
+        self._backed |= abs(motion.position - self._opened) >= BACKS_BY
+        self._backed |= abs(motion.position - self._place) >= BACKS_AT_MOST
+        self._backed |= motion.t - self._closed_at > GIVES_UP_AFTER
+
+    def note_travel(self, direction: complex) -> None:
+        if self._backed:
+            self._came_by, self._reversing = direction, dot(direction, self._motion.facing) < 0
+
+    @property
+    def onward(self) -> complex:
+        """The direction of travel before the switch closed, in the local frame."""
+        return self._came_by or self._motion.facing
+
+    @property
+    def reason(self) -> str | None:
+        """What it met, for as long as that may be why it is not getting on."""
+        beside = len(self.felt) and abs(self._motion.position - self._place) < 1.0
+        if not beside and self._backed:
+            return None
+        return "The cliff sensor saw a drop." if self._drop else "The bumper met something."
+
+    def bars(self, direction: complex) -> bool:
+        """Whether a route leads on over the drop just met. Then the robot is not where it thinks it is."""
+        return self._drop and self.reason is not None and dot(direction, self._towards) > -0.3
+
+    def twist(self) -> Twist | None:
+        """The way back, until it has gone far enough."""
+        if self._backed:
+            return None
+        if self._motion.t - self._closed_at < PAUSE:
+            return STILL
+        back = -unit(self._motion.to_body(self.onward))
+        if self._body.drive == "differential":
+            return Twist(math.copysign(BACKING_SPEED, back.real))
+        return Twist(BACKING_SPEED * back.real, BACKING_SPEED * back.imag)
+
+    def _edge(self) -> Points:
+        """A drop is taken to run square across the way."""
+        across = np.arange(-EDGE_REACH, EDGE_REACH, self._body.radius / 3)
+        return np.asarray(self._place + self.onward * (self._body.radius + 1j * across))
+
+    def _unheard(self) -> Points:
+        """A bumper does not say where it was touched. What a sonar hears, a leg perhaps, needs no mark."""
+        leading = (self._ring.directions / self._motion.to_body(self.onward)).real > 0.5
+        if (self._ring.ranges[leading] < HEARD_WITHIN).any():
+            return NO_POINTS
+        return np.asarray(self._place + self.onward * self._body.radius * np.exp(1j * np.linspace(-1, 1, 9)))

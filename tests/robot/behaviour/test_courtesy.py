@@ -1,0 +1,54 @@
+import math
+
+import pytest
+
+from tests.support.guided import corridor, guided
+from tolman_sim import Person, ScriptedMover
+
+PATH = [(0, 0), (6, 0)]
+RIGS = ["differential", "cheap"]
+
+
+def speeds(robot, seconds):
+    """The true speed at each tick."""
+    return [robot.run(0.1) or robot.body.velocity.vx for _ in range(round(10 * seconds))]
+
+
+@pytest.mark.parametrize("rig", RIGS)
+@pytest.mark.parametrize("pace", [0.5, 1.2])
+def test_it_never_closes_on_somebody_who_walks_round_and_round_it(rig, pace):
+    robot = guided(corridor(8), rig, PATH)
+    circle = [(0.36 * math.cos(k * math.tau / 24), 0.36 * math.sin(k * math.tau / 24)) for k in range(24)]
+    robot.run(1, lambda: robot.sent)
+    robot.simulation.add_mover(ScriptedMover([*circle, circle[0]], pace, repeat=True))
+    robot.run(1, lambda: robot.sent)
+    assert max(speeds(robot, 4)) < 0.05
+    assert not robot.body.contacts
+
+
+def passed_by_a_walker(rig):
+    robot = guided(corridor(1.2, length=50), rig, [(0, 0), (48, 0)])
+    walker = Person([(4, 0), (-0.7, 0)], 1.0, repeat=False, gives_way=False)
+    robot.simulation.add_mover(walker)
+    robot.run(9)
+    assert walker.x < robot.body.x - 1 and not robot.body.contacts
+    robot.simulation.remove_mover(walker)
+    return robot
+
+
+def test_a_slow_ring_goes_gently_and_keeps_right_until_people_are_long_gone():
+    robot = passed_by_a_walker("cheap")
+    assert 0.1 < max(speeds(robot, 8)) < 0.2
+    assert robot.body.y < -0.08
+    robot.run(115)
+    assert max(speeds(robot, 3)) > 0.25
+    assert robot.body.y > -0.08
+
+
+@pytest.mark.parametrize("rig", RIGS)
+def test_something_put_down_beside_the_way_holds_it_up_only_briefly(rig):
+    robot = guided(corridor(3), rig, PATH)
+    robot.run(2)
+    robot.simulation.drop(robot.body.x + 0.55, 0.5)
+    assert min(speeds(robot, 1)) < 0.1
+    assert max(speeds(robot, 3)) > 0.25
