@@ -68,6 +68,7 @@ FIGURES = [
     Figure("planner back too, worst s", over_all(max, "planner")),
     Figure("metres", total("metres")),
     Figure("arrivals", total("arrivals")),
+    Figure("errands that needed a person", total("helped"), at_most=0),
     Figure("worst miss m", over_all(max, "misses")),
     Figure("an errand takes, median s", over_all(median, "errand seconds")),
     Figure("worst s", over_all(max, "errand seconds")),

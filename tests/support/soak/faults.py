@@ -1,6 +1,7 @@
 """Every way in which the rig fails. Each is a context, inside which the fault holds."""
 
 import signal
+import time
 from collections.abc import Callable
 from contextlib import asynccontextmanager
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import psutil
 
 from tests.support.fleet import solvers_of
+from tolman.episodic.senses import CARRY_GAP
 from tolman_host.processes import send_signal
 
 DAY = 86_400
@@ -28,6 +30,7 @@ def runtime_ended(number):
     async def strike(rig, random):
         async with rig.runtime.ended(number):
             rig.watch.end_errand()  # it dies with its runtime
+            rig.place_forgotten = True
             yield
 
     return strike
@@ -41,6 +44,14 @@ def frozen(part):
         send_signal(process, signal.SIGCONT)
 
     return strike
+
+
+@asynccontextmanager
+async def runtime_frozen(rig, random):
+    began = time.monotonic()
+    async with frozen("runtime")(rig, random):
+        yield
+    rig.place_forgotten |= time.monotonic() - began > CARRY_GAP - 0.5  # it may have been between ticks
 
 
 def solver_sent(number):
@@ -146,7 +157,7 @@ FAULTS = {
     "camera garbled": Fault(changed("camera", "noise", NOISE), (2, 5)),
     "runtime killed": Fault(runtime_ended(signal.SIGKILL), BRIEF),
     "runtime restarted": Fault(runtime_ended(signal.SIGTERM), AT_ONCE),
-    "runtime frozen": Fault(frozen("runtime"), (0.5, 12)),
+    "runtime frozen": Fault(runtime_frozen, (0.5, 12)),
     "link jittery": Fault(changed("network", "delay", [(0.05, 0.5)]), (4, 8)),
     "link stalled": Fault(link_stalled, (5, 5), cuts_off=True),
     "link cut": Fault(link_cut, AT_ONCE),

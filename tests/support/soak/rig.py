@@ -69,6 +69,7 @@ class Service:
 class Rig:
     def __init__(self, folder, seed):
         self.folder, self.seed, self.began = folder, seed, time.monotonic()
+        self.place_forgotten = True  # as the robot does when it starts, or has a gap of 5 s
         self.complaints = {}  # each, and the second of the run at which it first arose
         with contextlib.redirect_stdout(io.StringIO()):
             self._new = NewRobot(folder, Broker(), seed)

@@ -10,13 +10,12 @@ from typing import NamedTuple
 from tests.support.fast_forward import fast_forward
 from tests.support.soak.faults import FATAL, FAULTS
 from tests.support.soak.rig import Rig
-from tests.support.soak.work import LONGEST_ERRAND, Operator
-from tests.support.waiting import until
+from tests.support.soak.work import Operator
 from tolman import orders
 from tolman.errors import InputError, JobError
 from tolman_sim.walkers import Person
 
-WORK = ("errand", "errand", "driving", "driving", "driving", "teaching", "teaching", "stopping")
+WORK = ("errand",) * 3 + ("teaching",) * 4 + ("driving", "driving", "stopping")
 MORTAL_SHARE = 0.4  # of a long run. One runtime lives through the rest, or no leak could show.
 ALLOWED_GROWTH = {"MB": 5, "descriptors": 0, "tasks": 0, "threads": 2}  # asyncio's pool grows on demand
 
@@ -25,6 +24,7 @@ class Round(NamedTuple):
     work: str
     faults: tuple[str, ...]
     longest: float = float("inf")  # that a fault may hold
+    calm: float = 0.0  # seconds of an errand before the faults
 
 
 def random_rounds(seed, seconds):
@@ -36,13 +36,13 @@ def random_rounds(seed, seconds):
     while (share := (time.monotonic() - began) / seconds) < 1:
         dealt = (name for name in pack if share < MORTAL_SHARE or name not in FATAL)
         by_part = {name.split()[0]: name for name in itertools.islice(dealt, random.randint(1, 3))}
-        yield Round(random.choice(WORK), tuple(by_part.values()))
+        yield Round(random.choice(WORK), tuple(by_part.values()), calm=random.uniform(0, 8))
 
 
 def soak(folder, seed, rounds, *, marathon=False):
     """Returns what was measured. `complaints` is empty if the robot did all that it should.
 
-    In a `marathon` a person walks about, and no other work begins until the errand has arrived.
+    In a `marathon` a person walks about, and the last errand is seen to its end.
     """
     rig = Rig(folder, seed)
     places = fast_forward(rig.teach())
@@ -64,12 +64,10 @@ class _Soak:
             doing = "starting"
             try:
                 await self._recovery()
-                await rig.robot.locate("start")  # the only hint of the run
                 for doing in rounds:
                     await self._play(doing)
                 doing = "the last errand"
-                await self._operator.set_off()
-                await until(lambda: not (self._marathon and self._operator.under_way()), LONGEST_ERRAND)
+                await (self._operator.finish() if self._marathon else self._operator.set_off())
             except (AssertionError, TimeoutError, JobError, InputError) as error:
                 rig.complain(f"no recovery from {doing}: {error!r}; the last report was {rig.robot.report}")
             rig.pi.stalled = False
@@ -83,6 +81,7 @@ class _Soak:
             "metres": body.distance,
             "misses": self._operator.misses,
             "errand seconds": self._operator.errand_seconds,
+            "helped": self._operator.helped,
             "run on": rig.watch.longest_run_on,
             "lag": rig.watch.longest_lag,
             "disk calls held": rig.pi.calls_held,
@@ -92,10 +91,10 @@ class _Soak:
     async def _play(self, round):
         rig, began = self._rig, time.monotonic()
         loop_held = rig.pi.loop_held
-        work = round.work
-        if self._marathon and work != "stopping" and self._operator.owes_an_arrival():
-            work = "errand"
+        # A lesson would cancel an errand, and every errand that its runtime outlives must arrive.
+        work = "errand" if round.work == "teaching" and self._operator.has_errand() else round.work
         async with getattr(self._operator, work)():
+            await asyncio.sleep(round.calm if work == "errand" else 0)
             moving = await asyncio.gather(*(self._strike(name, round.longest) for name in round.faults))
             robot, planner = await self._recovery()
         if rig.runtime.started > began:  # starting up may wait for the disk

@@ -1,9 +1,10 @@
-"""What a person has the robot doing when the faults strike. They use only the client."""
+"""What a person has the robot doing when the faults strike."""
 
 import asyncio
 import contextlib
 import math
 import time
+from typing import NamedTuple
 
 from tests.support.soak.rig import PATIENCE
 from tests.support.waiting import until
@@ -12,8 +13,15 @@ from tolman.errors import JobError
 from tolman.link.messages import HOLD, UNDER_WAY
 from tolman_host.processes import background
 
-LONGEST_ERRAND = 300.0  # under faults and stops, since the runtime last started
+LONGEST_ERRAND = 300.0  # with all the faults and pauses on its way
+HELP_AFTER = 120.0  # if the robot has had to find its place by itself
 AT_THE_PLACE = 0.5  # metres
+
+
+class _Errand(NamedTuple):
+    id: str
+    goal: str
+    sent: float
 
 
 class Operator:
@@ -21,11 +29,11 @@ class Operator:
 
     def __init__(self, rig, places, random):
         self.misses, self.errand_seconds = [], []  # of each arrival
+        self.helped = 0
         self._rig, self._robot, self._watch = rig, rig.robot, rig.watch
         self._places, self._random = places, random
-        self._goal = None
-        self._first_sent = None  # since the last arrival
-        self._errand = None  # the id of the one that has not been seen to end
+        self._errand = None  # until it has been seen to end
+        self._paused = False  # by this person
 
     @contextlib.asynccontextmanager
     async def errand(self):
@@ -35,21 +43,18 @@ class Operator:
 
     @contextlib.asynccontextmanager
     async def driving(self):
-        await self._stop(orders.Stop())
+        await self._stop(orders.Pause())
         async with self._held():
             yield
 
     @contextlib.asynccontextmanager
     async def teaching(self):
-        await self._stop(orders.Stop())
-        await self._robot.teach("spin")
-        async with self._held():
+        await self._robot.teach("circle")
+        async with self._held(speed=0.12):
             yield
         await self._stop(orders.Stop())
-        await self._rig.recovered()
-        for route in self._robot.network.routes:
-            if route.name != "route":
-                await self._robot.order(orders.Delete(route.name))
+        await self.insist(orders.Delete("circle"))  # or its draft, if the runtime died
+        self._rig.place_forgotten = True  # it was on that route
 
     @contextlib.asynccontextmanager
     async def stopping(self):
@@ -68,44 +73,69 @@ class Operator:
         await self._robot.release()
 
     async def set_off(self):
-        """Returns once the wheels turn on an errand: the one under way, if there is one."""
+        """Returns once the wheels turn on an errand: the one that is under way or paused, if there is one."""
+        await self._help_if_need_be()
         async with asyncio.timeout(PATIENCE):
-            while not (self.under_way() and self._rig.stand.powered):
-                if not self._errand:
-                    await self._rig.recovered()
-                    self._watch.errand_until = math.inf
-                    self._first_sent = self._first_sent or time.monotonic()
-                    self._goal = max(self._places, key=self._distance_to)
-                    begun = await self._robot.order(orders.Go(self._goal))
-                    await until(lambda begun=begun: self._robot.report.t > begun.t, PATIENCE)
-                    self._errand = begun.id
+            while not (self.has_errand() and not self._paused and self._rig.stand.powered):
+                if self._paused or not self._errand:
+                    await self._send_off()
                 await asyncio.sleep(0.02)
 
-    def owes_an_arrival(self):
-        self.under_way()
-        if (
-            self._first_sent
-            and time.monotonic() - max(self._first_sent, self._rig.runtime.started) > LONGEST_ERRAND
-        ):
-            self._rig.complain(f"an errand had not arrived after {LONGEST_ERRAND:g} s")
-        return self._first_sent is not None
+    async def finish(self):
+        """Sees an errand to its end, with no more faults."""
+        arrivals = len(self.misses)
+        while len(self.misses) == arrivals and not self._rig.complaints:
+            if not self.has_errand() or self._paused:
+                await self.set_off()
+            await self._help_if_need_be()
+            await asyncio.sleep(0.2)
 
-    def under_way(self):
-        """Also judges the errand, if it has just ended."""
-        report = self._robot.report
-        if report.errand == self._errand and report.mode in UNDER_WAY:
-            return True
-        if self._errand and report.mode == "arrived":
+    def has_errand(self):
+        """Also judges it."""
+        if not self._errand:
+            return False
+        report, seconds = self._robot.report, time.monotonic() - self._errand.sent
+        if report.errand != self._errand.id:  # it died with its runtime
+            self._errand = None
+        elif report.mode == "arrived":
             self._watch.end_errand()
-            self.errand_seconds.append(time.monotonic() - self._first_sent)
-            self._first_sent = None
-            self.misses.append(self._distance_to(self._goal))
+            self.errand_seconds.append(seconds)
+            self.misses.append(self._distance_to(self._errand.goal))
+            self._errand, self._rig.place_forgotten = None, False
             if self.misses[-1] > AT_THE_PLACE:
                 self._rig.complain("the robot said that it had arrived, somewhere else")
-        elif report.errand == self._errand is not None:
+        elif report.mode not in UNDER_WAY and not (self._paused or self._rig.place_forgotten):
             self._rig.complain(f"an errand ended by itself, {report.sentence}")
-        self._errand = None
-        return False
+            self._errand = None
+        elif seconds > LONGEST_ERRAND:
+            self._rig.complain(f"an errand had not arrived after {LONGEST_ERRAND:g} s")
+        return self._errand is not None
+
+    async def _send_off(self):
+        await self._rig.recovered()
+        resuming, (near, goal) = self.has_errand(), sorted(self._places, key=self._distance_to)
+        if self._rig.place_forgotten and self._distance_to(near) < AT_THE_PLACE:
+            await self._robot.locate(near)
+            self._rig.place_forgotten = False
+        self._watch.errand_until = math.inf
+        begun = await self._robot.order(orders.Resume() if resuming else orders.Go(goal))
+        await until(lambda: self._robot.report.t > begun.t, PATIENCE)
+        self._paused = False
+        if not resuming:
+            self._errand = _Errand(begun.id, goal, begun.t)
+
+    async def _help_if_need_be(self):
+        """Carries it back to the start, where it can be told its place."""
+        if (
+            self.has_errand()
+            and self._rig.place_forgotten
+            and time.monotonic() - self._errand.sent > HELP_AFTER
+        ):
+            await self._stop(orders.Stop())
+            await until(lambda: not self._rig.stand.powered, PATIENCE)
+            self._rig.stand.body.carry_to(self._places["start"])
+            await asyncio.sleep(1)
+            self._errand, self.helped = None, self.helped + 1
 
     def _distance_to(self, place):
         return math.dist(self._rig.stand.body.pose[:2], self._places[place][:2])
@@ -118,15 +148,14 @@ class Operator:
                     return await self._robot.send(order, timeout=3)
 
     async def _stop(self, order):
-        self.under_way()
-        self._errand = None
+        self._paused = True
         await self.insist(order)
         self._watch.end_errand()
 
     @contextlib.asynccontextmanager
-    async def _held(self):
-        """Turning on the spot. The hand comes off at any moment, and nothing tells the robot so."""
-        twist, let_go = Twist(wz=self._random.choice([-0.8, 0.8])), math.inf
+    async def _held(self, speed=0.0):
+        """Turning tightly. The hand comes off at any moment, and nothing tells the robot so."""
+        twist, let_go = Twist(vx=speed, wz=self._random.choice([-0.8, 0.8])), math.inf
 
         async def hold():
             while time.monotonic() < let_go:
