@@ -5,23 +5,15 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from bench.rows import Figure, Result, Row, mean, percent, total
-from tolman_sim.encounters import arena
 from tolman_sim.encounters.people import REPEATS, Walk, among_people, with_nobody
 from tolman_sim.rigs import RIGS, Rig
+from tolman_sim.trials.arena import chase_ball, repeat_run
 
 
 def walks(trial: Callable[[int, Rig], Walk], rig: str) -> Callable[[int], Result]:
     def result(seed: int) -> Result:
         walk = trial(seed, RIGS[rig])
         return msgspec.structs.asdict(walk.outcome) | {"dodges": walk.dodges}
-
-    return result
-
-
-def attempts(trial: Callable[[int], arena.Attempt]) -> Callable[[int], Result]:
-    def result(seed: int) -> Result:
-        success, contacts, seconds, _ = trial(seed)
-        return {"success": success, "contacts": contacts, "seconds": seconds if success else None}
 
     return result
 
@@ -35,14 +27,15 @@ def among(*, targets: bool) -> list[Figure]:
         Figure("arrive, %", percent("arrived"), at_least=98 if targets else None),
         Figure("contacts caused by the robot", total("contacts"), at_most=0 if targets else None),
         Figure("contacts caused by people", total("contacts_by_others")),
+        Figure("mean time, s", mean("seconds")),
         Figure("mean speed, m/s", lambda results: total("metres")(results) / total("seconds")(results)),
     ]
 
 
 def in_arena(at_least: float | None) -> list[Figure]:
     return [
-        Figure("get there untouched, %", percent("success"), at_least=at_least),
-        Figure("contacts caused by the robot", total("contacts")),
+        Figure("get there untouched, %", percent("crossed"), at_least=at_least),
+        Figure("contacts caused by the robot", total("own_contacts")),
         Figure("mean time, s", mean("seconds")),
     ]
 
@@ -54,6 +47,6 @@ ROWS = [
     Row("walking-cheap", walks(among_people, "cheap"), 100, among(targets=False), batch=REPEATS),
     Row("nobody", walks(with_nobody, "differential"), 100, ALONE, batch=REPEATS),
     Row("nobody-cheap", walks(with_nobody, "cheap"), 100, ALONE, batch=REPEATS),
-    Row("arena", attempts(arena.cross), 500, in_arena(98)),
-    Row("arena-chase", attempts(arena.chase), 100, in_arena(None)),
+    Row("arena", lambda seed: msgspec.structs.asdict(repeat_run(seed)), 500, in_arena(98)),
+    Row("arena-chase", lambda seed: msgspec.structs.asdict(chase_ball(seed)), 100, in_arena(None)),
 ]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tolman_sim.encounters import arena
 from tolman_sim.encounters.people import among_people, with_nobody
+from tolman_sim.trials.arena import chase_ball, repeat_run
 
 
 @pytest.mark.parametrize("seed", [0, 10])
@@ -19,6 +19,6 @@ def test_it_does_not_dodge_when_nobody_is_about():
     assert walk.dodges == 0
 
 
-@pytest.mark.parametrize("trial", [arena.cross, arena.chase])
+@pytest.mark.parametrize("trial", [repeat_run, chase_ball])
 def test_it_gets_through_the_arena(trial):
-    assert sum(trial(seed).success for seed in range(4)) >= 3
+    assert sum(trial(seed).crossed for seed in range(4)) >= 3

@@ -8,9 +8,9 @@ import cmath
 import math
 from collections.abc import Iterable, Sequence
 
-from tolman.behaviour.guard import OVERSPEED
+from tolman.behaviour.guard import OVERSPEED, standoff, stopping_speed
 from tolman.behaviour.motion import Motion
-from tolman.behaviour.plane import dot, place_of, velocity_of
+from tolman.behaviour.plane import dot, place_of, unit, velocity_of
 from tolman.behaviour.ring import Ring
 from tolman.behaviour.strangers import Stranger, Strangers
 from tolman.behaviour.track import SLOW
@@ -90,6 +90,18 @@ class Courtesy:
             if abs(offset + closing * when) < body.radius + mover.radius and dot(velocity, offset) > 0:
                 return 0.0
         return math.inf
+
+    def speed_up_to(self, target: Mover, velocity: complex) -> float:
+        """The speed, that way, from which it can stop short of something that it is chasing."""
+        body, motion = self._body, self._motion
+        offset = place_of(target) - motion.position
+        share = dot(unit(velocity), unit(offset))
+        if share < 0.1:
+            return math.inf
+        lag, receding = body.delay + 2 * motion.period, dot(velocity_of(target), unit(offset))
+        gap = abs(offset) - target.radius - body.radius - standoff(body)
+        gap += receding * (lag + abs(velocity) / body.max_accel)
+        return stopping_speed(gap, lag, body.max_accel) / share
 
     @property
     def _followed(self) -> bool:

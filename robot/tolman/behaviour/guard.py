@@ -11,7 +11,7 @@ from tolman.behaviour.plane import Points, dot, free_run, unit
 from tolman.behaviour.recoil import Recoil
 from tolman.behaviour.ring import Ring
 from tolman.behaviour.surroundings import Surroundings
-from tolman.behaviour.wheels import Wheels
+from tolman.behaviour.wheels import Wheels, slowed
 from tolman.config.robot import Body, Robot
 from tolman.signals import STILL, Twist
 
@@ -72,8 +72,7 @@ class Guard:
         if courteous < min(STANDSTILL, speed):
             return Twist(wz=twist.wz), "Giving way to something that may be moving."
         self._recoil.note_travel(direction * self._motion.facing)
-        velocity = direction * min(speed, allowed, courteous)
-        return Twist(velocity.real, velocity.imag, twist.wz), None
+        return slowed(twist, min(allowed, courteous)), None
 
     def _back_off(self, velocity: complex, courteous: float, override: bool) -> tuple[Twist, str | None]:
         """With a switch closed, the only safe way is slowly back the way that the robot came."""

@@ -4,6 +4,7 @@ import cmath
 from collections import deque
 
 from tolman.geometry import Pose, wrap
+from tolman.signals import Twist
 
 HISTORY = 2.0  # seconds of poses kept, for reports that arrive late
 LONGEST_TICK = 0.5
@@ -52,3 +53,7 @@ class Motion:
 
     def to_body(self, vector: complex) -> complex:
         return vector * self.facing.conjugate()
+
+    def over_floor(self, twist: Twist) -> complex:
+        """A twist's velocity in the local frame."""
+        return complex(twist.vx, twist.vy) * self.facing

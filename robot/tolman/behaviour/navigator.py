@@ -27,12 +27,14 @@ from tolman.behaviour.steering import Steering
 from tolman.behaviour.strangers import Strangers
 from tolman.behaviour.surroundings import Surroundings
 from tolman.behaviour.tracker import Tracker
+from tolman.behaviour.wheels import slowed
 from tolman.config.robot import Robot
 from tolman.geometry import Pose
 from tolman.signals import STILL, Mover, Reading, Twist
 
 __all__ = ["Navigator", "Way"]
 
+CHASE_SLACK, HEADWAY = 0.05, 0.27  # metres; seconds
 WARY_TURN = 0.4  # rad/s, beside a stranger: a quicker turn would sweep them in among the walls' echoes
 NO_ARENA = "The tracker does not see the robot inside its arena."
 
@@ -87,6 +89,11 @@ class Navigator:
         return self._tracker.moving_echoes
 
     @property
+    def in_arena(self) -> bool:
+        """Whether an overhead tracker sees the robot inside its fence."""
+        return self._overhead.in_arena
+
+    @property
     def question(self) -> Situation | None:
         return self.anticipator.question if self.dodging else None
 
@@ -112,7 +119,7 @@ class Navigator:
         self._tracker.update(reading.blobs, self._surroundings.odd, self._surroundings.unexplained)
         self._overhead.update(reading.tracks)
         # Over an arena the tracker sees all that moves, and far better than the robot does.
-        self.movers = self._overhead.movers + ([] if self._overhead.in_arena else self._tracker.movers)
+        self.movers = self._overhead.movers + ([] if self.in_arena else self._tracker.movers)
         self._strangers.update(self._tracker.movers, self._tracker.slow_movers)
         for mover in self.movers:
             if abs(velocity_of(mover)) > 0.1:
@@ -144,8 +151,8 @@ class Navigator:
 
     def explore(self, label: str) -> Twist:
         """Look for a coloured object. A search that is inside an arena stays there."""
-        self._fenced_search = fenced = self._fenced_search or self._overhead.in_arena
-        if fenced and not self._overhead.in_arena:
+        self._fenced_search = fenced = self._fenced_search or self.in_arena
+        if fenced and not self.in_arena:
             return self._halt(NO_ARENA)
         twist = self._explorer.explore(label, self._tracker.find(label), self._obstacles(fenced))
         self.reached = self._explorer.reached
@@ -159,16 +166,18 @@ class Navigator:
         target = next((mover for mover in self._overhead.movers if str(mover.id) == str(track_id)), None)
         if target is None:
             return self._halt(f"The tracker does not see {track_id}.")
-        if not self._overhead.in_arena:
+        if not self.in_arena:
             return self._halt(NO_ARENA)
-        # The target is solid, so "there" is beside it.
-        beside = replace(target, radius=target.radius + 2 * self._robot.body.radius + 0.05)
-        self.reached = abs(place_of(target) - self._motion.position) <= beside.radius
+        # The target is solid, so "there" is beside it, and the guard keeps a headway behind one that flees.
+        beside = replace(target, radius=target.radius + 2 * self._robot.body.radius)
+        headway = CHASE_SLACK + HEADWAY * abs(velocity_of(target))
+        self.reached = abs(place_of(target) - self._motion.position) <= beside.radius + headway
         if self.reached:
             return STILL
         self.dodging = True
         others = [mover for mover in self.movers if mover is not target]
         twist = self._dodger.steer(beside, others, self._obstacles(), self._overhead.walls, None)
+        twist = slowed(twist, self._courtesy.speed_up_to(target, self._motion.over_floor(twist)))
         return self._floor.inside_fence(self._own(twist))
 
     def guard(self, twist: Twist, override: bool = False) -> Twist:
@@ -177,7 +186,7 @@ class Navigator:
             sent, why = STILL, None
         else:
             courteous = self._courteous_speed(twist)
-            if courteous <= self._courtesy.creep and self._by_itself and not self._overhead.in_arena:
+            if courteous <= self._courtesy.creep and self._by_itself and not self.in_arena:
                 twist = replace(twist, wz=max(-WARY_TURN, min(WARY_TURN, twist.wz)))
             sent, why = self._guard.check(twist, courteous, override)
         if self._stall.stalled and twist != STILL:
@@ -206,7 +215,7 @@ class Navigator:
 
     def _worth_dodging(self) -> list[Mover]:
         """A walker who is noticed late cannot be outrun. For them the robot only slows."""
-        if self._overhead.in_arena:
+        if self.in_arena:
             return self.movers
         speed = min(self._courtesy.speed_past_hiding_places(self._motion.facing), self._robot.body.max_speed)
         timely = self._dodger.in_good_time(self._tracker.movers, speed)
@@ -214,13 +223,13 @@ class Navigator:
 
     def _courteous_speed(self, twist: Twist) -> float:
         courtesy, overhead = self._courtesy, self._overhead
-        velocity = complex(twist.vx, twist.vy) * self._motion.facing
+        velocity = self._motion.over_floor(twist)
         if not abs(velocity) < math.inf:
             return math.inf
         # A checked path curves, so it is not judged by where the robot happens to point.
         checked = self._on_a_plan and self._dodger.scrapes_by(overhead.movers)
         allowed = math.inf if checked else courtesy.speed_among_movers(velocity, overhead.movers)
-        if overhead.in_arena:
+        if self.in_arena:
             return allowed
         direction = unit(velocity) if velocity else self._motion.facing
         if not self._by_itself:

@@ -7,6 +7,7 @@ from tolman.behaviour.line import Stretch
 from tolman.behaviour.motion import Motion
 from tolman.behaviour.overhead import Overhead
 from tolman.behaviour.plane import Points, dot, free_run, unit
+from tolman.behaviour.wheels import slowed
 from tolman.config.robot import Robot
 from tolman.signals import Twist
 
@@ -36,15 +37,18 @@ class SafeFloor:
         """Brake in time for the band's edge. The way back in is always open."""
         motion = self._motion
         outward = unit(motion.position - stretch.line.at(stretch.along))
-        leaving = dot(complex(twist.vx, twist.vy) * motion.facing, outward)
+        velocity = motion.over_floor(twist)
+        leaving = dot(velocity, outward)
         if leaving <= 0.02:
             return twist
-        return _slowed(twist, (self._stopping_speed(self._band - stretch.aside - 0.03) + 0.01) / leaving)
+        return slowed(
+            twist, abs(velocity) / leaving * (self._stopping_speed(self._band - stretch.aside - 0.03) + 0.01)
+        )
 
     def inside_fence(self, twist: Twist) -> Twist:
         """Brake in time for the fence, also along the headings that a turning robot is about to have."""
         motion = self._motion
-        velocity = complex(twist.vx, twist.vy) * motion.facing
+        velocity = motion.over_floor(twist)
         if not velocity:
             return twist
         fence, lag = self.fence() - motion.position, self._body.delay + motion.period
@@ -52,11 +56,7 @@ class SafeFloor:
             free_run(fence, unit(velocity) * cmath.rect(1, turn_rate * lag), self._body.radius)
             for turn_rate in (0.0, twist.wz, twist.wz + motion.turn_rate)
         )
-        return _slowed(twist, self._stopping_speed(room) / abs(velocity))
+        return slowed(twist, self._stopping_speed(room))
 
     def _stopping_speed(self, distance: float) -> float:
         return stopping_speed(distance, self._body.delay + self._motion.period, self._body.max_accel)
-
-
-def _slowed(twist: Twist, factor: float) -> Twist:
-    return twist if factor >= 1 else Twist(twist.vx * factor, twist.vy * factor, twist.wz)

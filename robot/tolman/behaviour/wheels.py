@@ -12,6 +12,12 @@ def scaled(twist: Twist, factor: float) -> Twist:
     return Twist(twist.vx * factor, twist.vy * factor, twist.wz * factor)
 
 
+def slowed(twist: Twist, speed: float) -> Twist:
+    """No faster than a speed, and turning as before."""
+    wanted = math.hypot(twist.vx, twist.vy)
+    return twist if wanted <= speed else Twist(twist.vx * speed / wanted, twist.vy * speed / wanted, twist.wz)
+
+
 def slowest_wheel(robot: Robot) -> float:
     body = robot.body
     return min(body.min_speed * HEADROOM, body.max_speed, body.max_turn * robot.half_track)

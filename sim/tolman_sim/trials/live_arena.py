@@ -18,8 +18,7 @@ from tolman.signals import Twist
 from tolman_host.overhead.frames import Frame
 from tolman_host.overhead.service import publish_tracks
 from tolman_host.processes import background
-from tolman_sim.encounters.arena import LEAD_IN
-from tolman_sim.trials.arena import ALLOWED, BALL, FRAME, ROBOT, ArenaScene, Crossed
+from tolman_sim.trials.arena import ALLOWED, BALL, FRAME, LEAD_IN, ROBOT, ArenaScene, Crossed
 
 START_TIMEOUT = 60.0
 
