@@ -6,6 +6,8 @@ import secrets
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import numpy.ma  # noqa: F401 (or numpy would read it from the disk in the middle of a tick)
+
 from tolman import orders
 from tolman.config.robot import Robot
 from tolman.drivers import as_measured, open_devices

@@ -130,12 +130,14 @@ class Rig:
         told, seen = json.loads(await process.stdout.readline()), psutil.Process(process.pid)
         if abs(told["wall"] - time.time() - self.pi.clock_offset) > 600:
             self.complain("the runtime's wall clock did not jump")
+        if told["opened"]:
+            self.complain(f"the control loop's thread opened {told['opened']}")
         megabytes = seen.memory_info().rss / 2**20
         return {
             "MB": megabytes,
             "descriptors": seen.num_fds(),
-            "tasks": told["tasks"],
             "threads": seen.num_threads(),
+            **told["counts"],
         }
 
     def _standing(self):

@@ -17,7 +17,8 @@ from tolman_sim.walkers import Person
 
 WORK = ("errand",) * 3 + ("teaching",) * 4 + ("driving", "driving", "stopping")
 MORTAL_SHARE = 0.4  # of a long run. One runtime lives through the rest, or no leak could show.
-ALLOWED_GROWTH = {"MB": 5, "descriptors": 0, "tasks": 0, "threads": 2}  # asyncio's pool grows on demand
+# The first dodge and the first survey of a route take 6 MB in all, and asyncio's pool adds threads late.
+ALLOWED_GROWTH = {"MB": 8, "objects": 10_000, "descriptors": 0, "tasks": 0, "threads": 2}
 
 
 class Round(NamedTuple):
