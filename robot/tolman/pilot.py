@@ -47,6 +47,7 @@ class Pilot:
         self._estop: str | None = None
         self._hint: str | None = None  # given since the last reading
         self._notice = ""  # why it is not getting on, when it has no task
+        self._driven_by_hand = False  # in the last tick
         self._changes: list[changes.Change] = []
         self._memory_revision = self.memory.revision
 
@@ -72,8 +73,9 @@ class Pilot:
             twist = self._task.step(now)
         else:
             twist = self._navigator.guard(drive or STILL, override=override)
-            if drive is not None:
+            if drive is not None or self._driven_by_hand:
                 self._notice = self._navigator.obstruction or ""
+        self._driven_by_hand = drive is not None
         self._senses.sent(twist)
         return twist
 

@@ -1,5 +1,6 @@
 """The cognitive map: every route's events under one numbering, with their tables built on demand."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -35,6 +36,7 @@ class Atlas:
 
         blocks = -(-counts // BLOCK)
         self._first_blocks = np.cumsum(blocks) - blocks
+        self._padding = self._first_blocks * BLOCK - self.firsts  # so that each route starts a block
         self._slot_of = np.full(int(blocks.sum()), -1, np.int64)
         self._block_in = np.full(_CACHED_BLOCKS, -1, np.int64)
         self._used_at = np.zeros(_CACHED_BLOCKS, np.int64)
@@ -55,8 +57,9 @@ class Atlas:
     def gap_near(self, event: int, spot: Spot) -> int:
         """From a spot to the nearest event within eight of this one, on its route."""
         route = self.route_of[event]
-        nearby = range(max(event - 8, self.firsts[route]), min(event + 8, self.lasts[route]) + 1)
-        return min(spot.distance(self.spot(other)) for other in nearby)
+        nearby = slice(max(event - 8, self.firsts.item(route)), min(event + 8, self.lasts.item(route)) + 1)
+        points = zip(self.x[nearby].tolist(), self.y[nearby].tolist(), strict=True)
+        return math.isqrt(min((x - spot.x) ** 2 + (y - spot.y) ** 2 for x, y in points))
 
     def views(self, events: Ints) -> Ints:
         routes = self.route_of[events]
@@ -65,9 +68,7 @@ class Atlas:
 
     def table_starts(self, events: Ints) -> Ints:
         """Where each event's table begins in `tables`. Valid until the next call."""
-        route = self.route_of.take(events)
-        block, within = np.divmod(events - self.firsts.take(route), BLOCK)
-        block += self._first_blocks.take(route)
+        block, within = np.divmod(events + self._padding.take(self.route_of.take(events)), BLOCK)
         slots = self._slot_of.take(block)
         self._uses += 1
         self._used_at[slots] = self._uses

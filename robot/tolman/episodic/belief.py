@@ -48,6 +48,7 @@ class Rival:
     fit: int = 0  # recent log odds per echo
     short: int = 0  # recent shares of the echoes that clash
     through: int = 0
+    objection: int = 0  # log odds per echo against it, from those
     size: int = 0
     event: int = 0
     spot: Spot = ORIGIN

@@ -45,7 +45,7 @@ class Doubt:
         misfit = max(_MISFIT, enough) - believed
         self._millis += millis
         self.level = max(self.level + misfit * min(millis, _LONGEST_UPDATE) // 1000, 0)
-        jolt = self._jolt(leader, match.exact + excuse(match.short), echoes)
+        jolt = self._jolt(leader, match.exact + excuse(match.short, match.through), echoes)
         if jolt > _JOLT:
             self._fits.clear()
             return "likely" if jolt > _HARD_JOLT and match.through else "possible"

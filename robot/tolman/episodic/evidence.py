@@ -1,7 +1,6 @@
 """How the readings move belief between rival places, and when a place counts as proven.
 
 Fits are log odds per echo, net of what the best of many wrong places would score by luck.
-`rivalry` is the best fit that any other place has kept up lately: high where places look alike.
 """
 
 from collections.abc import Sequence
@@ -19,6 +18,7 @@ TRUST = metres(20)  # after which it is as good as a given one, and a misfit is 
 PROBATION = metres(2.5)  # of agreement, before a place is believed again after a suspected carry
 MOST_CREDIT = nats(12)  # the odds against having been carried unnoticed
 HOPELESS = nats(16)  # behind the best rival
+LONGEST_LAG = nats(8)  # of a rival that was left behind
 SAME_PLACE = metres(0.4)
 
 # Neighbouring echoes share their errors, so a stride counts as a few independent ones, not as dozens.
@@ -37,10 +37,10 @@ _FIT_AT_A_CHANGED_PLACE = nats(-0.2)
 _RELIEF = nats(0.45)
 _LONGEST_STRAIN = metres(2.5)
 _FIT_MILLIS = 800
-_STRAY_CLASHES = ONE // 25  # as many as a true place meets in an unchanged world
+_FEW_CLASHES = ONE // 30
 _CLASH = nats(4)  # so that one wrong junction costs about as much as a wrong guess
-_SHORTEST_LAG, _LONGEST_LAG = nats(1.5), nats(8)
-_LEAST_NEWS = nats(0.05)  # that a good fit gives, where each junction has only a few forms
+_SHORTEST_LAG = nats(1.5)
+_NEWS, _NEWS_AMONG_LOOK_ALIKES = nats(0.15), nats(0.06)  # in a good fit; a maze has few forms of junction
 _CREDIT_PER_METRE = nats(2.5)
 _SLIP_CREDIT = nats(4)  # the odds against having slipped along the route
 _PLACES_TO_GUESS = nats(2)
@@ -56,7 +56,7 @@ def is_trusted(rival: Rival) -> bool:
 
 def is_strained(rival: Rival) -> bool:
     """Moved furniture spoils the fit at one spot. A look-alike corridor is a little off all along."""
-    return rival.strain > _LONGEST_STRAIN or (is_vague(rival) and rival.fit < _RELIEF)
+    return rival.strain > _LONGEST_STRAIN
 
 
 def is_vague(rival: Rival) -> bool:
@@ -68,22 +68,18 @@ def is_firm(rival: Rival) -> bool:
     return is_trusted(rival) and not is_strained(rival)
 
 
-def looks_alike(rivalry: int) -> bool:
-    return rivalry > nats(0.5)
-
-
 def is_confirmed(rival: Rival) -> bool:
     """Trusted on more than somebody's word."""
     return rival.proven >= TRUST + STRIDE
 
 
-def hidden(rival: Rival, short: int) -> int:
+def hidden(rival: Rival, match: Match | Rival) -> int:
     """The fit that people or a shut door may have cost. With that excuse, a guess would fit anywhere."""
-    return excuse(short) if is_confirmed(rival) and not is_vague(rival) else 0
+    return excuse(match.short, match.through) if is_confirmed(rival) and not is_vague(rival) else 0
 
 
 def tolerant_fit(rival: Rival) -> int:
-    return rival.fit + hidden(rival, rival.short)
+    return rival.fit + hidden(rival, rival)
 
 
 def fits_its_place(rival: Rival, looked_round: bool) -> bool:
@@ -91,11 +87,6 @@ def fits_its_place(rival: Rival, looked_round: bool) -> bool:
     if looked_round and is_confirmed(rival):
         return tolerant_fit(rival) > _FIT_AT_A_CHANGED_PLACE
     return rival.fit > (WORTH_TRYING if rival.proven < TRUST else GOOD_FIT)
-
-
-def objection(rival: Rival) -> int:
-    """Log odds per echo, from its recent clashes."""
-    return scaled(_CLASH, max(rival.through + rival.short * (rival.proven < TRUST) - _STRAY_CLASHES, 0))
 
 
 def credit(rival: Rival) -> int:
@@ -110,14 +101,14 @@ def levelled(fit: int) -> int:
 
 
 def allowance_for_no_rivals(rivalry: int) -> int:
-    """Where nothing else comes near to fitting, as in most rooms, even a middling fit tells the place."""
+    """Where no other place has lately come near to fitting, even a middling fit tells the place."""
     return min(max(_AMPLE_FIT - rivalry, 0), GOOD_FIT)
 
 
 def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], found: list[Match]) -> list[int]:
     """What each rival's fit says of its place, per echo."""
     # What clashes with even the best place is the room's doing.
-    usual = objection(max(rivals, key=lambda rival: rival.fit))
+    usual = max(rivals, key=lambda rival: rival.fit).objection
     gained = []
     for rival, fit, match in zip(rivals, fits, found, strict=True):
         # A guess was picked for fitting, so it must beat luck. A trusted place need not: rooms change.
@@ -125,9 +116,9 @@ def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], found:
         if rival.proven >= TRUST:
             luck = scaled(nats(BY_LUCK), match.known)
             # The rest is enough to keep it, but not to hold off a better fit.
-            allowance = max(luck * is_firm(rival), min(luck + excuse(match.short), -fit))
+            allowance = max(luck * is_firm(rival), min(luck + excuse(match.short, match.through), -fit))
         if not is_firm(rival):
-            allowance -= max(objection(rival) - usual, 0)
+            allowance -= max(rival.objection - usual, 0)
         gained.append(levelled(fit) + allowance)
     best = max(gained)
     gained = [min(gain + NOISE_IN_FIT, best) for gain in gained]
@@ -147,25 +138,29 @@ def is_left_behind(rival: Rival, leader: Rival, off_its_line: bool) -> bool:
     return rival.lag is not None or in_the_running
 
 
-def trail_behind(rival: Rival, leader: Rival, rivalry: int, strides: int) -> None:
+def trail_behind(rival: Rival, leader: Rival, look_alikes: bool, distance: int, strides: int) -> None:
     """If such a rival is right, the leader's place is an untaught look-alike, which will clash in the end."""
     lag = max(leader.mass - rival.mass, _SHORTEST_LAG) if rival.lag is None else rival.lag
-    news = (
-        max(_AMPLE_FIT - rivalry, 0) * (not is_trusted(rival)) + _LEAST_NEWS + min(leader.fit - GOOD_FIT, 0)
+    news = scaled(
+        _NEWS_AMONG_LOOK_ALIKES if look_alikes or is_trusted(rival) else _NEWS, distance * ONE // STRIDE
     )
-    lag += scaled(news - objection(leader), strides * ECHOES_FOR_PLACE)
-    rival.lag = min(max(lag, -_LONGEST_LAG), _LONGEST_LAG)
+    if not is_trusted(leader):
+        news += scaled(min(leader.fit - GOOD_FIT, 0) - leader.objection, strides)
+    rival.lag = min(max(lag + news * ECHOES_FOR_PLACE, -LONGEST_LAG), LONGEST_LAG)
     rival.mass, rival.fit = leader.mass - max(rival.lag, _SHORTEST_LAG), 0
 
 
-def remember(rival: Rival, fit: int, match: Match, millis: int) -> None:
+def remember(rival: Rival, fit: int, match: Match, millis: int, stray: int) -> None:
+    """`stray` is the share of echoes that clash even with the right place, on this robot and this floor."""
     share = min(millis * ONE // _FIT_MILLIS, ONE // 2)
     rival.fit += scaled(fit - rival.fit, share)
     rival.short += scaled(match.short - rival.short, share)
     rival.through += scaled(match.through - rival.through, share)
+    clashes = rival.through + rival.short * (rival.proven < TRUST)
+    rival.objection = scaled(_CLASH, max(clashes - 2 * stray - _FEW_CLASHES, 0))
 
 
-def bear_out(rival: Rival, distance: int, rivalry: int, as_taught: bool) -> None:
+def bear_out(rival: Rival, distance: int, look_alikes: bool, as_taught: bool) -> None:
     """Updates a rival's proof. Only `as_taught` are the tables good enough to refute."""
     first, last = rival.covered or (rival.event, rival.event)
     rival.covered = min(first, rival.event), max(last, rival.event)
@@ -174,8 +169,8 @@ def bear_out(rival: Rival, distance: int, rivalry: int, as_taught: bool) -> None
     elif rival.fit > _RELIEF:
         rival.strain = max(rival.strain - 2 * distance, 0)
     if tolerant_fit(rival) > GOOD_FIT:
-        rival.probation = max(rival.probation - distance // (1 + looks_alike(rivalry)), 0)
-    if tolerant_fit(rival) < _UNMOORED or rival.strain > _LONGEST_STRAIN:
+        rival.probation = max(rival.probation - distance // (1 + look_alikes), 0)
+    if tolerant_fit(rival) < _UNMOORED or is_strained(rival):
         rival.anchored = False
     # Driving one stretch to and fro proves little more than driving it once.
     new_ground = distance // 3 if first < rival.event < last else distance
@@ -183,8 +178,8 @@ def bear_out(rival: Rival, distance: int, rivalry: int, as_taught: bool) -> None
         rival.proven += new_ground * (min(rival.fit, _AMPLE_FIT) - GOOD_FIT) // (_AMPLE_FIT - GOOD_FIT)
     elif as_taught and rival.fit < _CONTRADICTED and rival.proven < PROOF * 3 // 2:
         rival.proven = rival.proven * 3 // 4
-    if as_taught and looks_alike(rivalry) and not is_trusted(rival):
-        rival.proven -= rival.proven * min(2 * distance * objection(rival) // NAT, METRE) // METRE
+    if as_taught and look_alikes and not is_trusted(rival):
+        rival.proven -= rival.proven * min(2 * distance * rival.objection // NAT, METRE) // METRE
 
 
 def suspect_carry(rival: Rival, likely: bool) -> None:

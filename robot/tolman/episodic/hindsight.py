@@ -12,7 +12,6 @@ from tolman.episodic.evidence import (
     NOISE_IN_FIT,
     WORTH_TRYING,
     levelled,
-    objection,
     remember,
 )
 from tolman.episodic.fixed import Dice, Spot, degrees, metres, nats
@@ -100,8 +99,8 @@ class Hindsight:
         for rival, match in zip(
             rivals, matches(rivals, exact, shares, localizer.atlas, heard, localizer.ring), strict=True
         ):
-            remember(rival, match.fit, match, _STRIDE_MILLIS)
-            fits.append(levelled(match.fit) - objection(rival))
+            remember(rival, match.fit, match, _STRIDE_MILLIS, localizer.stray)
+            fits.append(levelled(match.fit) - rival.objection)
         claims = fits[rivals.index(self._claim)]
         for rival, fit in zip(rivals, fits, strict=True):
             lead = max(fit - claims - NOISE_IN_FIT, 0) + min(fit - claims + NOISE_IN_FIT, 0)

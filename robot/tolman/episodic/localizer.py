@@ -11,7 +11,16 @@ from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Belief, Parting, Rival
 from tolman.episodic.doubt import Alarm, Doubt, slid_along
 from tolman.episodic.drive import Ring, Sighting
-from tolman.episodic.evidence import GOOD_FIT, MOST_CREDIT, POOR_FIT, PROOF, SAME_PLACE, STRIDE, TRUST
+from tolman.episodic.evidence import (
+    GOOD_FIT,
+    MOST_CREDIT,
+    POOR_FIT,
+    PROOF,
+    SAME_PLACE,
+    STRIDE,
+    TRUST,
+    WORTH_TRYING,
+)
 from tolman.episodic.fixed import (
     CERTAIN,
     METRE,
@@ -42,8 +51,10 @@ _TRIAL_MILLIS = 100
 _LOYALTY = nats(1)  # so that the robot does not dither between equal rivals
 _PREFERENCE = nats(3)
 _ONE_LOOK = 5 * STRIDE
-_NEW_SCENE_MILLIS = 20_000
+_NEW_SCENE_MILLIS = 10_000
 _RIVALRY_FADES = nats(0.02)  # each metre
+_LOOK_ALIKE = metres(1.2)
+_STRAY_MILLIS = 8000
 _SECTORS = 8
 _OTHER_HEADINGS = nats(2)  # the odds that a robot stands as it was taught
 
@@ -68,7 +79,9 @@ class Localizer:
         self._updated_at = ORIGIN
         self._millis = self._search_millis = 0
         self._still_millis = self._looked = 0
-        self.rivalry = 0  # the best fit that any other place has kept up lately
+        self._rivalry = 0  # the best fit that any other place has kept up lately
+        self.look_alikes = False  # since the place was last trusted, another has fitted for metres too
+        self.stray = 0  # the share of echoes that usually clash with a leader that fits
         self._updates = self._recruits = 0
         self._sightings: list[Sighting] = []
 
@@ -224,15 +237,32 @@ class Localizer:
         if len(heard.ranges) == 0:
             return
         found = matches(self.belief.rivals, exact, known_shares, self.atlas, heard, self.ring)
-        # Likewise, one look round says all that one spot can say of the place, until the scene changes.
-        self._looked = max(self._looked - 4 * distance - _ONE_LOOK * millis // _NEW_SCENE_MILLIS, 0)
+        # Likewise, one look round says all that one spot can say of the place, unless people spoilt that look.
+        lost = self.leader is None or self.leader.mass < 0
+        self._looked = max(self._looked - 4 * distance - lost * _ONE_LOOK * millis // _NEW_SCENE_MILLIS, 0)
         news = min(effort, STRIDE, _ONE_LOOK - self._looked)
         self._looked += news
         self._weigh_rivals(found, news * ONE // STRIDE, distance, millis)
         if self.leader is not None:
-            self.guessing = 0 if evidence.is_trusted(self.leader) else self.guessing + distance
+            self._size_up(self.leader, distance, millis)
             if alarm := self._alarm(self.leader, found, len(heard.ranges), millis):
                 self.suspect_carry(likely=alarm == "likely")
+
+    def _size_up(self, leader: Rival, distance: int, millis: int) -> None:
+        """Keeps track of how easily places are mistaken here."""
+        others = [
+            rival
+            for rival in self.belief.rivals
+            if rival.proven < TRUST and not rival.is_at(leader.event, leader.spot, METRE, degrees(40))
+        ]
+        faded = self._rivalry - distance * _RIVALRY_FADES // METRE
+        self._rivalry = max(faded, 0, *(rival.fit for rival in others))
+        self.look_alikes |= any(rival.proven > _LOOK_ALIKE and rival.fit > WORTH_TRYING for rival in others)
+        self.guessing += distance
+        if evidence.is_trusted(leader):
+            self.guessing, self.look_alikes = 0, False
+        if leader.fit > GOOD_FIT:
+            self.stray += (leader.short + leader.through - self.stray) * min(millis, 400) // _STRAY_MILLIS
 
     def _alarm(self, leader: Rival, found: list[Match], echoes: int, millis: int) -> Alarm:
         rivals = self.belief.rivals
@@ -244,7 +274,7 @@ class Localizer:
         # Just after a hint, the leader is only one of several headings at the right place.
         likely = max(rival.mass for rival in rivals) - _PREFERENCE
         best_fit = max(
-            match.fit + evidence.hidden(rival, match.short)
+            match.fit + evidence.hidden(rival, match)
             for rival, match in zip(rivals, found, strict=True)
             if rival is leader or (rival.proven >= PROOF and rival.mass >= likely)
         )
@@ -258,7 +288,7 @@ class Localizer:
         fits = [match.fit for match in found]
         if leader is not None and leader.proven < TRUST:
             index = rivals.index(leader)
-            fits[index] += scaled(evidence.allowance_for_no_rivals(self.rivalry), found[index].known)
+            fits[index] += scaled(evidence.allowance_for_no_rivals(self._rivalry), found[index].known)
         gains = evidence.gains(rivals, leader, fits, found)
         left_behind = []
         for rival, fit, gain, match in zip(rivals, fits, gains, found, strict=True):
@@ -270,19 +300,13 @@ class Localizer:
             unjudged = self.exploring and off_its_line
             rival.mass += scaled(max(gains) if unjudged else gain, strides * evidence.ECHOES_FOR_PLACE)
             rival.lag = rival.left = None
-            evidence.remember(rival, fit, match, millis)
-            evidence.bear_out(rival, distance, self.rivalry, not off_its_line and match.known > ONE * 7 // 8)
-            if (
-                leader
-                and rival.proven < TRUST
-                and not rival.is_at(leader.event, leader.spot, METRE, degrees(40))
-            ):
-                self.rivalry = max(self.rivalry, rival.fit)
-        if leader is None or leader.proven < PROOF or evidence.is_trusted(leader):  # or it goes unmeasured
-            self.rivalry = max(self.rivalry - distance * _RIVALRY_FADES // METRE, 0)
+            evidence.remember(rival, fit, match, millis, self.stray)
+            evidence.bear_out(
+                rival, distance, self.look_alikes, not off_its_line and match.known > ONE * 7 // 8
+            )
         for rival in left_behind:
             assert leader is not None
-            evidence.trail_behind(rival, leader, self.rivalry, strides)
+            evidence.trail_behind(rival, leader, self.look_alikes, distance, strides)
 
     def _scores(self, particles: Ints, heard: Heard) -> tuple[Ints, Ints]:
         scores, known = model.echo_scores(particles, self.atlas, heard, self.ring)
@@ -297,6 +321,7 @@ class Localizer:
             or not evidence.is_proven(leader)
             or leader.fit < POOR_FIT
             or evidence.is_strained(leader)
+            or (evidence.is_vague(leader) and leader.fit < WORTH_TRYING)
         ):
             return self._still_millis < 5000 or self._updates % 8 == 0
         return leader.fit < GOOD_FIT and self._updates % 3 == 0
@@ -316,11 +341,11 @@ class Localizer:
         trials = self._search.trials(self.atlas, heard, self.belief.rivals, self._dice, count, near)
         if not trials:
             return
-        leaders_fit, enough = 0, evidence.WORTH_TRYING
+        leaders_fit, enough = 0, WORTH_TRYING
         if leader is not None:
             some = self.belief.cloud(leader)[:, ::4]
             leaders_fit = int(model.echo_scores(some, self.atlas, heard, self.ring)[0].max())
-        if near is not None:  # in a changed room, even the true pose fits only middlingly
+        if near is not None and leader and self._on_map(leader):  # in a changed room, no pose fits well
             enough = min(enough, max(leaders_fit + GOOD_FIT, 0))
         for cloud, fit in trials:
             if fit >= enough:

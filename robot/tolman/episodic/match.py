@@ -14,18 +14,13 @@ from tolman.episodic.belief import Rival
 from tolman.episodic.drive import Ring
 from tolman.episodic.fixed import ONE, degrees, metres, nats, scaled
 from tolman.episodic.glance import Heard
-from tolman.episodic.particles import SPEED_GAIN, expected_codes, particle_at
+from tolman.episodic.particles import EVENT, expected_codes
 from tolman.episodic.ranges import NO_ECHO, SHARP, UNKNOWN, agreement, encode
 
 _NEAR, _ASKEW = metres(0.12), degrees(7)
-_CLOSE_BY = np.array(
-    [(0, 0, 0)]
-    + [
-        (x, y, turn)
-        for x, y in ((_NEAR, 0), (-_NEAR, 0), (0, _NEAR), (0, -_NEAR))
-        for turn in (_ASKEW, -_ASKEW)
-    ]
-).T
+_SIDES = (_NEAR, 0), (-_NEAR, 0), (0, _NEAR), (0, -_NEAR)
+_CLOSE_BY = np.zeros((EVENT + 1, 1, 9), np.int64)  # to add to a particle
+_CLOSE_BY[:3, 0, 1:] = np.array([(*side, turn) for side in _SIDES for turn in (_ASKEW, -_ASKEW)]).T
 _MARGIN = 9  # codes; about a fifth of the range
 _BY_CHOOSING = nats(0.22)  # what picking the best of those poses adds, even where the table is exact
 _SHORT_ECHO = nats(1.6)  # most of what one costs
@@ -42,19 +37,19 @@ class Match(NamedTuple):
     through: int
 
 
-def excuse(short: int) -> int:
-    """What a score would gain if this share of short echoes came from people or a shut door."""
-    return scaled(_SHORT_ECHO, min(short, _MOST_HIDDEN))
+def excuse(short: int, through: int) -> int:
+    """What a score would gain if its short echoes came from people or a shut door, which let none through."""
+    return scaled(_SHORT_ECHO, max(min(short, _MOST_HIDDEN) - 2 * through, 0))
 
 
 def matches(
     rivals: Sequence[Rival], exact: list[int], known: list[int], atlas: Atlas, heard: Heard, ring: Ring
 ) -> list[Match]:
-    count, poses = len(heard.ranges), _CLOSE_BY.shape[1]
-    probes = np.hstack([particle_at(rival.event, rival.spot) for rival in rivals]).repeat(poses, axis=1)
-    probes[:SPEED_GAIN] += np.tile(_CLOSE_BY, len(rivals))
+    count, poses = len(heard.ranges), _CLOSE_BY.shape[2]
+    probes = np.array([(*rival.spot, ONE, ONE, rival.event) for rival in rivals]).T[..., None] + _CLOSE_BY
     entries, nearer = (
-        part.reshape(count, -1, poses) for part in expected_codes(probes, atlas, heard.bearings)
+        part.reshape(count, -1, poses)
+        for part in expected_codes(probes.reshape(EVENT + 1, -1), atlas, heard.bearings)
     )
     codes, expected = encode(heard.ranges[:, None, None] + nearer), entries & UNKNOWN
     loose = agreement(ring.reach, SHARP)[codes, entries].max(axis=2).sum(axis=0, dtype=np.int64) // count

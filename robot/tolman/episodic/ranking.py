@@ -8,6 +8,7 @@ from tolman.episodic.fixed import Dice, degrees, metres
 from tolman.episodic.particles import LEADER_PARTICLES, RIVAL_PARTICLES, resampled
 
 MOST_RIVALS = 20
+_TWIN_DISTANCE, _TWIN_ANGLE = metres(0.15), degrees(8)
 _SPARE_PLACES = 4  # so that a crowd of fresh guesses cannot push out a place that was borne out
 
 
@@ -19,7 +20,7 @@ def rank(belief: Belief, standing: Callable[[Rival], int], dice: Dice) -> Rival 
     kept = [leader]
     # When there is no room for all, those that fit now are the last to go.
     for rival in sorted(belief.rivals, key=lambda rival: rival.mass + 8 * rival.fit, reverse=True):
-        twin = next((k for k in kept if k.is_at(rival.event, rival.spot, metres(0.15), degrees(8))), None)
+        twin = next((k for k in kept if k.is_at(rival.event, rival.spot, _TWIN_DISTANCE, _TWIN_ANGLE)), None)
         room = MOST_RIVALS + _SPARE_PLACES * (rival.proven >= PROOF or rival.lag is not None)
         if twin is not None:
             twin.absorb(rival)

@@ -71,7 +71,6 @@ def _is_at(plan: Plan, leader: Rival, localizer: Localizer) -> bool:
 
 def _is_borne_out(leader: Rival, localizer: Localizer, plan: Plan) -> bool:
     """A wrong guess can lead to untaught floor. Among look-alikes, only long agreement rules that out."""
-    misled = localizer.guessing - leader.proven > PROOF and evidence.looks_alike(localizer.rivalry)
-    return evidence.is_proven(leader) and (
-        not misled or leader.proven >= min(LONG_PROOF, plan.length * 3 // 4)
-    )
+    misled = localizer.guessing - leader.proven > PROOF and localizer.look_alikes
+    needed = min(LONG_PROOF if misled else PROOF, max(plan.length * 3 // 4, METRE))
+    return leader.proven >= needed and not leader.probation

@@ -2,13 +2,13 @@
 
 from tolman.behaviour.navigator import Way
 from tolman.episodic.belief import Rival
-from tolman.episodic.evidence import GOOD_FIT, PROOF, is_proven
+from tolman.episodic.evidence import GOOD_FIT, LONGEST_LAG, PROOF, is_proven
 from tolman.episodic.fixed import METRE, NAT, metres, nats
 from tolman.episodic.network import Leg, Network, Plan
 from tolman.errands.arrival import Arrival
 from tolman.errands.lookout import Lookout, doubt_if_elsewhere
 from tolman.errands.progress import Moment, Progress
-from tolman.errands.retreat import OUTDONE, STILL_IN_THE_RUNNING, Retreat
+from tolman.errands.retreat import OUTDONE, Retreat
 from tolman.errands.way import way_ahead
 from tolman.signals import STILL
 
@@ -34,7 +34,11 @@ class Journey:
         localizer = now.localizer
         localizer.preferred = self._plan.routes
         way, self.way, self.remaining = self.way, None, None
-        if progress := self._arrival.reconsider(now) or self._go_back(now) or self._lookout.objection(now):
+        if progress := self._arrival.reconsider(now) or self._go_back(now):
+            return progress
+        if progress := self._lookout.objection(now):
+            if self._lookout.is_stuck and localizer.guessing:
+                self._retreat = Retreat.due(localizer, LONGEST_LAG)
             return progress
         leader = localizer.leader
         assert leader is not None
@@ -137,7 +141,8 @@ class Journey:
         leader = now.localizer.leader
         assert leader is not None
         self._blocked_for = 2 * _BLOCKED_AFTER
-        if (retreat := Retreat.due(now.localizer, STILL_IN_THE_RUNNING)) is not None:
+        at_a_wall = leader.fit < GOOD_FIT and not now.navigator.movers
+        if at_a_wall and (retreat := Retreat.due(now.localizer, LONGEST_LAG)) is not None:
             self._retreat = retreat
             return
         if not is_proven(leader):

@@ -4,7 +4,7 @@ import math
 
 from tolman.episodic import evidence
 from tolman.episodic.belief import Rival
-from tolman.episodic.evidence import GOOD_FIT, LONG_PROOF, POOR_FIT, PROOF, TRUST
+from tolman.episodic.evidence import GOOD_FIT, LONG_PROOF, POOR_FIT, PROOF, TRUST, WORTH_TRYING
 from tolman.episodic.fixed import TURN, metres, nats
 from tolman.episodic.localizer import Localizer
 from tolman.episodic.whereabouts import is_sure
@@ -29,6 +29,11 @@ class Lookout:
         self._driven = 0.0  # since it last looked round
         self._unsupported = 0.0
         self._guessed = 0.0  # metres driven with no place to trust
+
+    @property
+    def is_stuck(self) -> bool:
+        """It has looked round for long enough that more looking will hardly help."""
+        return _LOST_AFTER / 3 < self._looked_for < _LOST_AFTER and self._look_left <= 0
 
     def objection(self, now: Moment) -> Progress | None:
         """What the robot does in place of driving on, if it may not."""
@@ -82,7 +87,10 @@ def doubt_if_elsewhere(localizer: Localizer) -> bool:
     leader = localizer.leader
     if leader is None or leader.fit > GOOD_FIT or leader.proven == 0:
         return False
-    if leader.proven >= TRUST and not evidence.objection(leader) and not evidence.is_vague(leader):
+    if leader.proven >= TRUST and not leader.objection and not evidence.is_vague(leader):
+        return False
+    outclassed = any(rival.fit > max(leader.fit, 0) + WORTH_TRYING for rival in localizer.belief.rivals)
+    if leader.probation and not outclassed:
         return False
     localizer.suspect_carry(likely=leader.probation > 0)
     return True
