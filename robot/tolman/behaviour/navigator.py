@@ -85,6 +85,10 @@ class Navigator:
         return to_rows(self._obstacles())
 
     @property
+    def people_about(self) -> bool:
+        return self._strangers.people_about
+
+    @property
     def moving_echoes(self) -> Bools:
         return self._tracker.moving_echoes
 
