@@ -47,7 +47,7 @@ class Pilot:
         self._estop: str | None = None
         self._hint: str | None = None  # given since the last reading
         self._notice = ""  # why it is not getting on, when it has no task
-        self._driven_by_hand = False  # in the last tick
+        self._hindrance: str | None = None  # to a person who is driving
         self._changes: list[changes.Change] = []
         self._memory_revision = self.memory.revision
 
@@ -73,9 +73,7 @@ class Pilot:
             twist = self._task.step(now)
         else:
             twist = self._navigator.guard(drive or STILL, override=override)
-            if drive is not None or self._driven_by_hand:
-                self._notice = self._navigator.obstruction or ""
-        self._driven_by_hand = drive is not None
+        self._hindrance = self._navigator.obstruction if drive is not None else None
         self._senses.sent(twist)
         return twist
 
@@ -247,6 +245,7 @@ class Pilot:
         carries = self._localizer.carries
         steered = self._task is not None and self._task.journey is not None
         self._localizer.exploring = self._lesson is not None
+        self._localizer.setting.crowded = self._navigator.people_about
         if not steered:
             self._localizer.preferred = None
         self._localizer.update(percept)
@@ -254,7 +253,8 @@ class Pilot:
             self.locate(self._hint)  # it was given after the carry, which shows only now
         self._hint = None
         if percept.after_gap or self._localizer.carries != carries:
-            self._navigator.reset()
+            if percept.after_gap or not self._navigator.people_about:  # or it would forget them
+                self._navigator.reset()
             if self._lesson is not None:
                 self._lesson.retract_notes()
         if self._localizer.updated:
@@ -346,4 +346,4 @@ class Pilot:
         battery = f"the battery is {charge}" if charge in ("low", "empty") else ""
         if self._task is not None:
             return self._task.mode, self._task.reason or battery
-        return "idle" if self._lesson is None else "teaching", battery or self._notice
+        return "idle" if self._lesson is None else "teaching", battery or self._hindrance or self._notice

@@ -76,7 +76,8 @@ class Atlas:
             for missing in np.unique(block[slots < 0]).tolist():
                 self._build(missing)
             slots = self._slot_of.take(block)
-        return (slots * BLOCK + within) * (LANES * BINS)
+        starts: Ints = (slots * BLOCK + within) * (LANES * BINS)
+        return starts
 
     def _build(self, block: int) -> None:
         slot = int(np.argmin(self._used_at))

@@ -48,7 +48,8 @@ class Rival:
     fit: int = 0  # recent log odds per echo
     short: int = 0  # recent shares of the echoes that clash
     through: int = 0
-    objection: int = 0  # log odds per echo against it, from those
+    excuse: int = 0  # the fit that people or a shut door may have cost it
+    objection: int = 0  # log odds per echo against it, from its clashes
     size: int = 0
     event: int = 0
     spot: Spot = ORIGIN

@@ -2,13 +2,14 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Rival
-from tolman.episodic.evidence import GOOD_FIT, NOISE_IN_FIT, PROOF, is_vague
+from tolman.episodic.evidence import GOOD_FIT, NOISE_IN_FIT, PROOF, is_vague, tolerant_fit
 from tolman.episodic.fixed import degrees, nats, signed
 from tolman.episodic.glance import Glance
 from tolman.episodic.match import Match, excuse
@@ -18,7 +19,7 @@ from tolman.episodic.ranges import INFERRED, NO_ECHO
 Alarm = Literal["possible", "likely"] | None
 
 _MISFIT, _OUTCLASSED = nats(-0.5), nats(0.55)  # on its own, and behind another place
-_LIMIT = nats(0.4)  # fit below that, times seconds
+_LIMIT = nats(0.3)  # fit below that, times seconds
 _LONGEST_UPDATE = 400  # ms
 _BEFORE, _AFTER = 6, 3  # updates
 _JOLT, _HARD_JOLT = nats(5), nats(8)  # a fall in fit, times the root of the echoes that show it
@@ -38,18 +39,19 @@ class Doubt:
         """The place was settled a moment ago, which is when people pick a robot up."""
         return self._millis < 1200
 
-    def alarm(self, leader: Rival, match: Match, echoes: int, fits: tuple[int, int], millis: int) -> Alarm:
-        """`fits` are the best of the believed rivals, and of all the others."""
-        believed, other = fits
-        enough = other - NOISE_IN_FIT if is_vague(leader) else min(other - _OUTCLASSED, 0)
-        misfit = max(_MISFIT, enough) - believed
+    def alarm(
+        self, leader: Rival, rivals: Sequence[Rival], match: Match, echoes: int, millis: int, crowded: bool
+    ) -> Alarm:
+        """Among people fits come and go, so it takes more to rouse it."""
         self._millis += millis
-        self.level = max(self.level + misfit * min(millis, _LONGEST_UPDATE) // 1000, 0)
+        self.level = max(self.level + _misfit(leader, rivals) * min(millis, _LONGEST_UPDATE) // 1000, 0)
         jolt = self._jolt(leader, match.exact + excuse(match.short, match.through), echoes)
-        if jolt > _JOLT:
+        if jolt > (_HARD_JOLT if crowded else _JOLT):
             self._fits.clear()
-            return "likely" if jolt > _HARD_JOLT and match.through else "possible"
-        return "possible" if self.level > _LIMIT else None
+            return "likely" if jolt > _HARD_JOLT and match.through and not crowded else "possible"
+        if self.level > _LIMIT * (5 if crowded else 1):
+            return "likely" if is_vague(leader) else "possible"
+        return None
 
     def change_tables(self) -> None:
         """The leader is now scored against another route, so a change of fit says nothing."""
@@ -66,6 +68,16 @@ class Doubt:
         fits, counts = zip(*self._fits, strict=True)
         before, after = sum(fits[:_BEFORE]) // _BEFORE, sum(fits[_BEFORE:]) // _AFTER
         return int((before - after) * math.isqrt(100 * sum(counts[_BEFORE:])) // 10 * (after < GOOD_FIT))
+
+
+def _misfit(leader: Rival, rivals: Sequence[Rival]) -> int:
+    """How far the believed place falls short of the least fit, or of a guess that fits much better."""
+    # Just after a hint, the leader is only one of several headings at the right place.
+    likely = leader.mass - nats(3)
+    believed = max(tolerant_fit(r) for r in rivals if r is leader or (r.proven >= PROOF and r.mass >= likely))
+    other = max((r.fit for r in rivals if r.proven < PROOF <= leader.proven), default=_MISFIT)
+    enough = other - NOISE_IN_FIT if is_vague(leader) else min(other - _OUTCLASSED, 0)
+    return max(_MISFIT, enough) - believed
 
 
 def slid_along(leader: Rival, atlas: Atlas, glance: Glance) -> bool:

@@ -9,6 +9,7 @@ from tolman.episodic.belief import Rival
 from tolman.episodic.fixed import METRE, NAT, ONE, degrees, metres, nats, scaled
 from tolman.episodic.match import Match, excuse
 from tolman.episodic.ranges import BY_LUCK
+from tolman.episodic.setting import Setting
 
 GOOD_FIT, POOR_FIT = nats(0.25), nats(-0.55)
 WORTH_TRYING = nats(0.4)
@@ -19,6 +20,7 @@ PROBATION = metres(2.5)  # of agreement, before a place is believed again after 
 MOST_CREDIT = nats(12)  # the odds against having been carried unnoticed
 HOPELESS = nats(16)  # behind the best rival
 LONGEST_LAG = nats(8)  # of a rival that was left behind
+ON_ITS_LINE = metres(0.45)
 SAME_PLACE = metres(0.4)
 
 # Neighbouring echoes share their errors, so a stride counts as a few independent ones, not as dozens.
@@ -43,6 +45,7 @@ _SHORTEST_LAG = nats(1.5)
 _NEWS, _NEWS_AMONG_LOOK_ALIKES = nats(0.15), nats(0.06)  # in a good fit; a maze has few forms of junction
 _CREDIT_PER_METRE = nats(2.5)
 _SLIP_CREDIT = nats(4)  # the odds against having slipped along the route
+_HEAD_START = nats(6)  # that a place keeps over new guesses, after a possible carry
 _PLACES_TO_GUESS = nats(2)
 
 
@@ -73,13 +76,8 @@ def is_confirmed(rival: Rival) -> bool:
     return rival.proven >= TRUST + STRIDE
 
 
-def hidden(rival: Rival, match: Match | Rival) -> int:
-    """The fit that people or a shut door may have cost. With that excuse, a guess would fit anywhere."""
-    return excuse(match.short, match.through) if is_confirmed(rival) and not is_vague(rival) else 0
-
-
 def tolerant_fit(rival: Rival) -> int:
-    return rival.fit + hidden(rival, rival)
+    return rival.fit + rival.excuse
 
 
 def fits_its_place(rival: Rival, looked_round: bool) -> bool:
@@ -128,14 +126,14 @@ def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], found:
     return [gain if is_trusted(r) else min(gain, leaders) for r, gain in zip(rivals, gained, strict=True)]
 
 
-def is_left_behind(rival: Rival, leader: Rival, off_its_line: bool) -> bool:
+def is_left_behind(rival: Rival, leader: Rival, aside: int) -> bool:
     """The robot followed a guess, and so drove off this rival's route before it could be refuted."""
-    if rival is leader or not off_its_line or (is_trusted(leader) and not is_trusted(rival)):
+    if rival is leader or aside < ON_ITS_LINE or (is_trusted(leader) and not is_trusted(rival)):
         return False
     in_the_running = (
         rival.proven >= STRIDE and rival.fit > _CONTRADICTED and rival.mass > leader.mass - nats(6)
     )
-    return rival.lag is not None or in_the_running
+    return rival.lag is not None or (in_the_running and aside < ON_ITS_LINE + STRIDE)
 
 
 def trail_behind(rival: Rival, leader: Rival, look_alikes: bool, distance: int, strides: int) -> None:
@@ -150,14 +148,16 @@ def trail_behind(rival: Rival, leader: Rival, look_alikes: bool, distance: int, 
     rival.mass, rival.fit = leader.mass - max(rival.lag, _SHORTEST_LAG), 0
 
 
-def remember(rival: Rival, fit: int, match: Match, millis: int, stray: int) -> None:
-    """`stray` is the share of echoes that clash even with the right place, on this robot and this floor."""
+def remember(rival: Rival, fit: int, match: Match, millis: int, setting: Setting) -> None:
     share = min(millis * ONE // _FIT_MILLIS, ONE // 2)
     rival.fit += scaled(fit - rival.fit, share)
     rival.short += scaled(match.short - rival.short, share)
     rival.through += scaled(match.through - rival.through, share)
     clashes = rival.through + rival.short * (rival.proven < TRUST)
-    rival.objection = scaled(_CLASH, max(clashes - 2 * stray - _FEW_CLASHES, 0))
+    rival.objection = scaled(_CLASH, max(clashes - 2 * setting.stray - _FEW_CLASHES, 0))
+    # With an excuse, a guess would fit anywhere.
+    excused = rival.proven >= TRUST if setting.crowded else is_confirmed(rival) and not is_vague(rival)
+    rival.excuse = excused * excuse(rival.short, rival.through * (not setting.crowded))
 
 
 def bear_out(rival: Rival, distance: int, look_alikes: bool, as_taught: bool) -> None:
@@ -182,14 +182,19 @@ def bear_out(rival: Rival, distance: int, look_alikes: bool, as_taught: bool) ->
         rival.proven -= rival.proven * min(2 * distance * rival.objection // NAT, METRE) // METRE
 
 
-def suspect_carry(rival: Rival, likely: bool) -> None:
-    """The old place stays a rival, for the misfit may be only people or furniture."""
-    rival.fit, rival.anchored, rival.lag, rival.left = min(rival.fit, 0), False, None, None
-    if likely or rival.proven < PROOF:
-        rival.mass, rival.proven, rival.probation = min(rival.mass, 2 * NAT), 0, 0
-    else:
-        rival.mass, rival.probation = min(rival.mass, 5 * NAT), PROBATION
-        rival.proven = min(rival.proven, TRUST + PROOF) if rival.proven >= TRUST else rival.proven * 2 // 3
+def suspect_carry(rivals: Sequence[Rival], likely: bool) -> None:
+    """The old places stay rivals, for the misfit may be only people or furniture."""
+    excess = max((rival.mass - _HEAD_START for rival in rivals), default=0)
+    for rival in rivals:
+        rival.fit, rival.anchored = min(rival.fit, 0), False
+        if likely or rival.proven < PROOF or rival.lag is not None:
+            rival.mass, rival.proven, rival.probation = min(rival.mass - max(excess, 0), 2 * NAT), 0, 0
+        else:
+            rival.mass, rival.probation = rival.mass - max(excess, 0), PROBATION
+            rival.proven = (
+                min(rival.proven, TRUST + PROOF) if rival.proven >= TRUST else rival.proven * 2 // 3
+            )
+        rival.lag = rival.left = None
 
 
 def welcome(rival: Rival, fit: int, leader: Rival | None, leaders_fit: int) -> None:

@@ -99,7 +99,7 @@ class Hindsight:
         for rival, match in zip(
             rivals, matches(rivals, exact, shares, localizer.atlas, heard, localizer.ring), strict=True
         ):
-            remember(rival, match.fit, match, _STRIDE_MILLIS, localizer.stray)
+            remember(rival, match.fit, match, _STRIDE_MILLIS, localizer.setting)
             fits.append(levelled(match.fit) - rival.objection)
         claims = fits[rivals.index(self._claim)]
         for rival, fit in zip(rivals, fits, strict=True):

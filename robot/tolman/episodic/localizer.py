@@ -14,6 +14,7 @@ from tolman.episodic.drive import Ring, Sighting
 from tolman.episodic.evidence import (
     GOOD_FIT,
     MOST_CREDIT,
+    ON_ITS_LINE,
     POOR_FIT,
     PROOF,
     SAME_PLACE,
@@ -24,7 +25,6 @@ from tolman.episodic.evidence import (
 from tolman.episodic.fixed import (
     CERTAIN,
     METRE,
-    NAT,
     ONE,
     ORIGIN,
     RADIAN,
@@ -44,6 +44,7 @@ from tolman.episodic.ranges import BY_LUCK
 from tolman.episodic.ranking import rank
 from tolman.episodic.search import Search
 from tolman.episodic.senses import Percept
+from tolman.episodic.setting import Setting
 
 UPDATE_MILLIS = 150
 
@@ -52,9 +53,6 @@ _LOYALTY = nats(1)  # so that the robot does not dither between equal rivals
 _PREFERENCE = nats(3)
 _ONE_LOOK = 5 * STRIDE
 _NEW_SCENE_MILLIS = 10_000
-_RIVALRY_FADES = nats(0.02)  # each metre
-_LOOK_ALIKE = metres(1.2)
-_STRAY_MILLIS = 8000
 _SECTORS = 8
 _OTHER_HEADINGS = nats(2)  # the odds that a robot stands as it was taught
 
@@ -70,7 +68,7 @@ class Localizer:
         self.updated = False  # by the last reading
         self.doubt = Doubt()
         self.carries = 0  # suspected so far
-        self.guessing = 0  # the distance driven since the place was last trusted
+        self.setting = Setting()
         self.ring = ring
         self._dice = Dice()
         self.glance = Glance(ring)
@@ -79,16 +77,13 @@ class Localizer:
         self._updated_at = ORIGIN
         self._millis = self._search_millis = 0
         self._still_millis = self._looked = 0
-        self._rivalry = 0  # the best fit that any other place has kept up lately
-        self.look_alikes = False  # since the place was last trusted, another has fitted for metres too
-        self.stray = 0  # the share of echoes that usually clash with a leader that fits
         self._updates = self._recruits = 0
         self._sightings: list[Sighting] = []
 
     def update(self, percept: Percept) -> None:
         if percept.after_gap:
             self.suspect_carry(likely=True)
-            self.guessing = 0
+            self.setting.settle()
         self.glance.add(percept)
         self._millis += percept.millis
         self._sightings = list(percept.sightings) or self._sightings
@@ -136,7 +131,7 @@ class Localizer:
         """The robot is said to be at this event, facing any way. What agrees with that is kept."""
         here = self.atlas.spot(event)
         self.glance.forget()
-        self.doubt, self.guessing = Doubt(), 0
+        self.doubt = Doubt()
         self.belief.keep(
             [r for r in self.belief.rivals if r.is_at(event, here, metres(0.5), TURN) and r.fit > GOOD_FIT]
         )
@@ -179,8 +174,7 @@ class Localizer:
         self.carries += any(evidence.is_proven(rival) for rival in self.belief.rivals)
         self.doubt.level = self._looked = 0
         self.glance.forget()
-        for rival in self.belief.rivals:
-            evidence.suspect_carry(rival, likely)
+        evidence.suspect_carry(self.belief.rivals, likely)
 
     def use(self, atlas: Atlas) -> None:
         """Carries the belief over to another set of routes."""
@@ -237,7 +231,7 @@ class Localizer:
         if len(heard.ranges) == 0:
             return
         found = matches(self.belief.rivals, exact, known_shares, self.atlas, heard, self.ring)
-        # Likewise, one look round says all that one spot can say of the place, unless people spoilt that look.
+        # Likewise, one look round says all that one spot can say of the place, unless people spoilt it.
         lost = self.leader is None or self.leader.mass < 0
         self._looked = max(self._looked - 4 * distance - lost * _ONE_LOOK * millis // _NEW_SCENE_MILLIS, 0)
         news = min(effort, STRIDE, _ONE_LOOK - self._looked)
@@ -249,64 +243,49 @@ class Localizer:
                 self.suspect_carry(likely=alarm == "likely")
 
     def _size_up(self, leader: Rival, distance: int, millis: int) -> None:
-        """Keeps track of how easily places are mistaken here."""
-        others = [
-            rival
-            for rival in self.belief.rivals
-            if rival.proven < TRUST and not rival.is_at(leader.event, leader.spot, METRE, degrees(40))
-        ]
-        faded = self._rivalry - distance * _RIVALRY_FADES // METRE
-        self._rivalry = max(faded, 0, *(rival.fit for rival in others))
-        self.look_alikes |= any(rival.proven > _LOOK_ALIKE and rival.fit > WORTH_TRYING for rival in others)
-        self.guessing += distance
+        self.setting.watch(leader, [rival for rival in self.belief.rivals if rival.proven < TRUST], distance)
         if evidence.is_trusted(leader):
-            self.guessing, self.look_alikes = 0, False
+            self.setting.settle()
         if leader.fit > GOOD_FIT:
-            self.stray += (leader.short + leader.through - self.stray) * min(millis, 400) // _STRAY_MILLIS
+            self.setting.learn_strays(leader, millis)
 
     def _alarm(self, leader: Rival, found: list[Match], echoes: int, millis: int) -> Alarm:
         rivals = self.belief.rivals
         # On an errand, walls come and go at every junction and behind every passer-by.
         at_rest = (self._still_millis >= 1000 and self.preferred is None) or self.doubt.is_new
         if at_rest and leader.proven >= PROOF and slid_along(leader, self.atlas, self.glance):
+            self.suspect_carry(likely=True)
             leader.mass = -2 * _PREFERENCE
-            return "likely"
-        # Just after a hint, the leader is only one of several headings at the right place.
-        likely = max(rival.mass for rival in rivals) - _PREFERENCE
-        best_fit = max(
-            match.fit + evidence.hidden(rival, match)
-            for rival, match in zip(rivals, found, strict=True)
-            if rival is leader or (rival.proven >= PROOF and rival.mass >= likely)
+            return None
+        return self.doubt.alarm(
+            leader, rivals, found[rivals.index(leader)], echoes, millis, self.setting.crowded
         )
-        other_fit = max(
-            (rival.fit for rival in rivals if rival.proven < PROOF <= leader.proven), default=-NAT
-        )
-        return self.doubt.alarm(leader, found[rivals.index(leader)], echoes, (best_fit, other_fit), millis)
 
     def _weigh_rivals(self, found: list[Match], strides: int, distance: int, millis: int) -> None:
         rivals, leader = self.belief.rivals, self.leader
         fits = [match.fit for match in found]
         if leader is not None and leader.proven < TRUST:
             index = rivals.index(leader)
-            fits[index] += scaled(evidence.allowance_for_no_rivals(self._rivalry), found[index].known)
+            fits[index] += scaled(evidence.allowance_for_no_rivals(self.setting.rivalry), found[index].known)
         gains = evidence.gains(rivals, leader, fits, found)
         left_behind = []
         for rival, fit, gain, match in zip(rivals, fits, gains, found, strict=True):
-            off_its_line = not self._on_map(rival)
-            if leader and self._leads_to_goal(rival) and evidence.is_left_behind(rival, leader, off_its_line):
+            aside = self._aside(rival)
+            off_its_line = aside >= ON_ITS_LINE
+            if leader and self._leads_to_goal(rival) and evidence.is_left_behind(rival, leader, aside):
                 left_behind.append(rival)
                 rival.left = rival.left or Parting(self.glance.spot, rival.event, rival.spot)
                 continue
             unjudged = self.exploring and off_its_line
             rival.mass += scaled(max(gains) if unjudged else gain, strides * evidence.ECHOES_FOR_PLACE)
             rival.lag = rival.left = None
-            evidence.remember(rival, fit, match, millis, self.stray)
+            evidence.remember(rival, fit, match, millis, self.setting)
             evidence.bear_out(
-                rival, distance, self.look_alikes, not off_its_line and match.known > ONE * 7 // 8
+                rival, distance, self.setting.look_alikes, not off_its_line and match.known > ONE * 7 // 8
             )
         for rival in left_behind:
             assert leader is not None
-            evidence.trail_behind(rival, leader, self.look_alikes, distance, strides)
+            evidence.trail_behind(rival, leader, self.setting.look_alikes, distance, strides)
 
     def _scores(self, particles: Ints, heard: Heard) -> tuple[Ints, Ints]:
         scores, known = model.echo_scores(particles, self.atlas, heard, self.ring)
@@ -354,7 +333,10 @@ class Localizer:
                 evidence.welcome(rival, fit, leader, leaders_fit)
 
     def _on_map(self, rival: Rival) -> bool:
-        return rival.spot.distance(self.atlas.spot(rival.event)) < metres(0.45)
+        return self._aside(rival) < ON_ITS_LINE
+
+    def _aside(self, rival: Rival) -> int:
+        return rival.spot.distance(self.atlas.spot(rival.event))
 
     def _leads_to_goal(self, rival: Rival) -> bool:
         return self.preferred is not None and self.atlas.route_of.item(rival.event) in self.preferred

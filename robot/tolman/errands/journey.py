@@ -37,7 +37,7 @@ class Journey:
         if progress := self._arrival.reconsider(now) or self._go_back(now):
             return progress
         if progress := self._lookout.objection(now):
-            if self._lookout.is_stuck and localizer.guessing:
+            if self._lookout.is_stuck and localizer.setting.guessing:
                 self._retreat = Retreat.due(localizer, LONGEST_LAG)
             return progress
         leader = localizer.leader

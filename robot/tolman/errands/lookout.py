@@ -73,7 +73,7 @@ class Lookout:
         self._guessed = 0.0 if evidence.is_trusted(leader) else self._guessed + now.distance
         if metres(self._guessed) - leader.proven > self._most_wasted:
             return "it has tried guess after guess, and none was borne out"
-        if evidence.tolerant_fit(leader) > _least_fit_to_drive(leader):
+        if evidence.tolerant_fit(leader) > _least_fit_to_drive(leader, now.localizer.setting.crowded):
             self._unsupported = max(self._unsupported - now.distance, 0)
             return ""
         self._unsupported += now.distance
@@ -90,13 +90,13 @@ def doubt_if_elsewhere(localizer: Localizer) -> bool:
     if leader.proven >= TRUST and not leader.objection and not evidence.is_vague(leader):
         return False
     outclassed = any(rival.fit > max(leader.fit, 0) + WORTH_TRYING for rival in localizer.belief.rivals)
-    if leader.probation and not outclassed:
+    if (leader.probation or localizer.setting.crowded) and not outclassed:
         return False
     localizer.suspect_carry(likely=leader.probation > 0)
     return True
 
 
-def _least_fit_to_drive(leader: Rival) -> int:
+def _least_fit_to_drive(leader: Rival, crowded: bool) -> int:
     if evidence.is_vague(leader) or leader.proven < PROOF:
         return _FIT_TO_TRY
-    return POOR_FIT * 3 // 4 if evidence.is_trusted(leader) else POOR_FIT // 2
+    return POOR_FIT * 3 // 4 if evidence.is_trusted(leader) or crowded else POOR_FIT // 2

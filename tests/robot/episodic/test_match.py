@@ -46,7 +46,7 @@ def test_people_only_shorten_echoes_and_a_missing_table_lets_them_through():
 def alarms(fits, short=0):
     leader, doubt = Rival(0, proven=TRUST, spot=Spot(metres(1), 0)), Doubt()
     found = [Match(nats(fit), nats(fit), ONE, short * (fit < 0), 0) for fit in fits]
-    return {doubt.alarm(leader, match, 16, (0, -nats(1)), 200) for match in found} - {None}
+    return {doubt.alarm(leader, [leader], match, 16, 200, crowded=False) for match in found} - {None}
 
 
 @pytest.mark.parametrize(

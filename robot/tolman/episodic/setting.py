@@ -1,0 +1,36 @@
+"""How easily places are mistaken just now, which says how much a good or a poor fit means."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tolman.episodic.belief import Rival
+from tolman.episodic.fixed import METRE, degrees, metres, nats
+
+_RIVALRY_FADES = nats(0.02)  # each metre
+_LOOK_ALIKE_DISTANCE, _LOOK_ALIKE_FIT = metres(1.2), nats(0.4)
+_STRAY_MILLIS = 8000
+
+
+@dataclass
+class Setting:
+    crowded: bool = False  # people are about
+    rivalry: int = 0  # the best fit that any other place has kept up lately
+    look_alikes: bool = False  # since the place was last trusted, another has fitted for over a metre too
+    guessing: int = 0  # the distance driven since then
+    stray: int = 0  # the share of echoes that clash even with a place that fits, on this robot and floor
+
+    def watch(self, leader: Rival, guesses: Sequence[Rival], distance: int) -> None:
+        others = [
+            rival for rival in guesses if not rival.is_at(leader.event, leader.spot, METRE, degrees(40))
+        ]
+        faded = self.rivalry - distance * _RIVALRY_FADES // METRE
+        self.rivalry = max(faded, 0, *(rival.fit for rival in others))
+        self.look_alikes |= any(r.proven > _LOOK_ALIKE_DISTANCE and r.fit > _LOOK_ALIKE_FIT for r in others)
+        self.guessing += distance
+
+    def learn_strays(self, leader: Rival, millis: int) -> None:
+        self.stray += (leader.short + leader.through - self.stray) * min(millis, 400) // _STRAY_MILLIS
+
+    def settle(self) -> None:
+        """The place is known, or all that was guessed of it no longer holds."""
+        self.guessing, self.look_alikes = 0, False
