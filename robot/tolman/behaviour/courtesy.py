@@ -21,7 +21,7 @@ from tolman.signals import Mover
 
 WALKING = 1.2  # m/s, assumed of whatever the camera has not shown to be slow
 HARMLESS = 0.05  # m/s; closing this slowly hurts nobody
-CAREFUL = 0.12  # m/s; the mere chance that somebody is hidden slows it no further
+CAREFUL, IN_DOUBT = 0.12, 0.08  # m/s; the mere chance that somebody is hidden slows it no further
 LEADING_SIDE = math.radians(80)  # from its course; farther round, the robot hardly closes on anybody
 BEHIND = math.radians(120)
 
@@ -69,16 +69,16 @@ class Courtesy:
         if not self._strangers.people_about:
             return math.inf
         cones, sweep = self._strangers.leading_cones(direction), self._ring.sweep
-        hidden_at = 0.0 if self._followed else min((cone.background for cone in cones), default=0.0)
-        speed = max(
-            self._speed_to_creep_in(max(_gap(hidden_at), STEPS_OUT_AT) / WALKING - sweep / 2), CAREFUL
+        # With no echo from ahead at all, a lost one would not show.
+        ahead = self._motion.to_body(direction)
+        unheard = all(cone.silences for cone in cones if dot(cone.aim, ahead) > 0.9)
+        hidden_at = (
+            0.0 if self._followed or unheard else min((cone.background for cone in cones), default=0.0)
         )
-        # A lost echo leaves a slow ring deaf that way for another whole sweep.
-        deaf = [cone.background for cone in cones if cone.silences == 1 and cone.background < math.inf]
-        if deaf:
-            seconds = max(_gap(min(deaf)), STEPS_OUT_AT) / WALKING - 1.5 * sweep
-            speed = min(speed, max(self._speed_to_creep_in(seconds), CAREFUL / 2, self._slowest))
-        return speed
+        speed = max(self._speed_to_creep_in(_hiding_time(hidden_at) - sweep / 2), CAREFUL)
+        # A slow ring needs another whole sweep to settle a doubt.
+        doubted_at = min((cone.background for cone in cones if cone.doubtful), default=math.inf)
+        return min(speed, max(self._speed_to_creep_in(_hiding_time(doubted_at) - 1.5 * sweep), IN_DOUBT))
 
     def speed_among_movers(self, velocity: complex, movers: Iterable[Mover]) -> float:
         """Nought if holding a velocity would run into a well-tracked mover before the robot could stop."""
@@ -139,6 +139,11 @@ class Courtesy:
 def _gap(echo: float) -> float:
     """Somebody at the edge of a cone is nearer than their echo, which is noisy too."""
     return max(0.82 * echo - 0.06, 0.0)
+
+
+def _hiding_time(echo: float) -> float:
+    """For somebody who is hidden behind an echo to walk up to the robot."""
+    return max(_gap(echo), STEPS_OUT_AT) / WALKING
 
 
 def _centre(stranger: Stranger) -> complex:

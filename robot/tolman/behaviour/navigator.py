@@ -145,9 +145,8 @@ class Navigator:
             if twist == STILL:
                 self.obstruction = "Waiting for something that moves to pass."
         else:
-            twist = self._follower.follow(
-                stretch, self._obstacles(fenced), self._strangers.people_about and not fenced
-            )
+            keep_right = self._strangers.people_about and not fenced
+            twist = self._follower.follow(stretch, self._obstacles(fenced), keep_right)
             if self._follower.blocked:
                 self.obstruction = "Something is in the way, and there is no room to go round it."
         twist = self._own(twist)

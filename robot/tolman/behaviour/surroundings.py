@@ -82,9 +82,9 @@ class Surroundings:
         fixtures = self.points[self._facts[FIXED_FROM] < self._motion.t]
         return nearest(self._arcs[sensor], fixtures) < 0.05 + 0.08 * float(self._ring.ranges[sensor])
 
-    def route_predicts(self, sensor: int) -> bool:
+    def route_predicts(self, sensor: int, slack: float = 0.1) -> bool:
         expected = self._expected
-        return expected is not None and bool(self._ring.ranges[sensor] > 0.9 * expected[sensor] - 0.1)
+        return expected is not None and bool(self._ring.ranges[sensor] > 0.9 * expected[sensor] - slack)
 
     def forget_trail(self, centre: complex, radius: float) -> None:
         """Drop the points about a mover, fixtures excepted."""

@@ -29,6 +29,7 @@ class Wheels:
         self._half_track = robot.half_track
         self._slowest = slowest_wheel(robot)
         self._rolling = 0.0  # the most speed that the body can have left
+        self._braking = False  # both wheels are needed for that
         self._owed = 0.5  # the share of a pulse that has been asked for and not yet given
         self._owed_turn = 0.0  # rad/s for one tick, likewise
 
@@ -42,6 +43,7 @@ class Wheels:
         """Hold back a turn until the robot has slowed: a wheel cannot brake and speed up at once."""
         speed, step = math.hypot(twist.vx, twist.vy), self._body.max_accel * elapsed
         rolling, self._rolling = self._rolling, max(speed, self._rolling - step)
+        self._braking = rolling > max(speed, self._slowest) + self._slowest / 2
         if rolling - speed <= max(step, 0.05):
             return twist
         return Twist(twist.vx, twist.vy, twist.wz * speed / rolling)
@@ -57,11 +59,12 @@ class Wheels:
             speed = max(math.hypot(twist.vx, twist.vy), abs(twist.wz) * self._half_track)
             return self.within_limits(self._pulsed(twist, speed))
         speed, swing = abs(twist.vx), abs(twist.wz) * self._half_track
-        gently = never_above < self._slowest
-        if gently and swing < speed:
-            return STILL if self._rolling > self._slowest else self._waddle(twist)
         inner = abs(speed - swing)
-        if not gently and (inner >= self._slowest or inner >= 0.4 * (speed + swing)):
+        peak = speed * max(self._slowest / max(inner, 1e-9), 1)  # of a pulse
+        if peak > never_above + 1e-9:
+            if swing < (speed := min(speed, self._slowest / 2)):
+                return STILL if self._braking else self._waddle(slowed(twist, speed))
+        elif inner >= self._slowest or inner >= 0.4 * (speed + swing):
             pulse = self._pulsed(twist, inner)
             if pulse == self.within_limits(pulse):
                 return pulse

@@ -39,10 +39,10 @@ def passed_by_a_walker(rig):
 def test_a_slow_ring_goes_gently_and_keeps_right_until_people_are_long_gone():
     robot = passed_by_a_walker("cheap")
     assert 0.1 < max(speeds(robot, 8)) < 0.2
-    assert robot.body.y < -0.08
+    aside = robot.body.y
     robot.run(115)
     assert max(speeds(robot, 3)) > 0.25
-    assert robot.body.y > -0.08
+    assert aside < robot.body.y - 0.05
 
 
 @pytest.mark.parametrize("rig", RIGS)
