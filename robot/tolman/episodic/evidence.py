@@ -11,7 +11,7 @@ from tolman.episodic.match import Match, excuse
 from tolman.episodic.ranges import BY_LUCK
 from tolman.episodic.setting import Setting
 
-GOOD_FIT, POOR_FIT = nats(0.25), nats(-0.55)
+AMPLE_FIT, GOOD_FIT, POOR_FIT = nats(0.55), nats(0.25), nats(-0.55)
 WORTH_TRYING = nats(0.4)
 PROOF = metres(4)  # of agreement, before a guessed place is believed
 LONG_PROOF = metres(11)  # likewise, among look-alikes and after a wrong guess
@@ -34,7 +34,6 @@ NOISE_IN_FIT = nats(0.08)  # a smaller lead is luck, or a better taught table
 _UNCONFIRMED = nats(0.15)  # what a guess loses where nothing bears it out
 _CONTRADICTED = nats(-0.1)
 _UNMOORED = nats(-0.3)
-_AMPLE_FIT = nats(0.55)
 _FIT_AT_A_CHANGED_PLACE = nats(-0.2)
 _RELIEF = nats(0.45)
 _LONGEST_STRAIN = metres(2.5)
@@ -95,12 +94,12 @@ def credit(rival: Rival) -> int:
 
 def levelled(fit: int) -> int:
     """Between two good fits, the lead comes mostly from more particles or a tidier lesson."""
-    return fit if fit < _AMPLE_FIT else _AMPLE_FIT + (fit - _AMPLE_FIT) // 4
+    return fit if fit < AMPLE_FIT else AMPLE_FIT + (fit - AMPLE_FIT) // 4
 
 
 def allowance_for_no_rivals(rivalry: int) -> int:
     """Where no other place has lately come near to fitting, even a middling fit tells the place."""
-    return min(max(_AMPLE_FIT - rivalry, 0), GOOD_FIT)
+    return min(max(AMPLE_FIT - rivalry, 0), GOOD_FIT)
 
 
 def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], found: list[Match]) -> list[int]:
@@ -160,25 +159,25 @@ def remember(rival: Rival, fit: int, match: Match, millis: int, setting: Setting
     rival.excuse = excused * excuse(rival.short, rival.through * (not setting.crowded))
 
 
-def bear_out(rival: Rival, distance: int, look_alikes: bool, as_taught: bool) -> None:
+def bear_out(rival: Rival, distance: int, setting: Setting, as_taught: bool) -> None:
     """Updates a rival's proof. Only `as_taught` are the tables good enough to refute."""
     first, last = rival.covered or (rival.event, rival.event)
     rival.covered = min(first, rival.event), max(last, rival.event)
-    if rival.fit < GOOD_FIT:
+    if rival.fit + rival.excuse * setting.crowded < GOOD_FIT:
         rival.strain = min(rival.strain + distance, _LONGEST_STRAIN + METRE)
     elif rival.fit > _RELIEF:
         rival.strain = max(rival.strain - 2 * distance, 0)
     if tolerant_fit(rival) > GOOD_FIT:
-        rival.probation = max(rival.probation - distance // (1 + look_alikes), 0)
+        rival.probation = max(rival.probation - distance // (1 + setting.look_alikes), 0)
     if tolerant_fit(rival) < _UNMOORED or is_strained(rival):
         rival.anchored = False
     # Driving one stretch to and fro proves little more than driving it once.
     new_ground = distance // 3 if first < rival.event < last else distance
     if rival.fit > GOOD_FIT:
-        rival.proven += new_ground * (min(rival.fit, _AMPLE_FIT) - GOOD_FIT) // (_AMPLE_FIT - GOOD_FIT)
+        rival.proven += new_ground * (min(rival.fit, AMPLE_FIT) - GOOD_FIT) // (AMPLE_FIT - GOOD_FIT)
     elif as_taught and rival.fit < _CONTRADICTED and rival.proven < PROOF * 3 // 2:
         rival.proven = rival.proven * 3 // 4
-    if as_taught and look_alikes and not is_trusted(rival):
+    if as_taught and setting.look_alikes and not is_trusted(rival):
         rival.proven -= rival.proven * min(2 * distance * rival.objection // NAT, METRE) // METRE
 
 
@@ -207,7 +206,7 @@ def welcome(rival: Rival, fit: int, leader: Rival | None, leaders_fit: int) -> N
         slip = leader.spot.distance(rival.spot) * ONE // (metres(0.25) + 2 * leader.spread)
         if (unlikely := _SLIP_CREDIT + scaled(NAT, scaled(slip, slip))) < MOST_CREDIT:
             handicap = min(handicap, unlikely)
-            rival.anchored, rival.proven, rival.probation = leader.anchored, leader.proven, leader.probation
-            rival.strain = leader.strain
+            rival.anchored, rival.probation, rival.strain = leader.anchored, leader.probation, leader.strain
+            rival.proven = leader.proven // (1 if leader.proven >= TRUST else 2)  # a wrong guess slips too
     lead = ECHOES_AT_BIRTH * (fit - leaders_fit - NOISE_IN_FIT)
     rival.mass = max(rival.mass, leader.mass + min(lead, handicap // 2) - handicap)

@@ -7,6 +7,7 @@ from tolman.arrays import Ints
 from tolman.episodic import particles as model
 from tolman.episodic.belief import Belief, Rival
 from tolman.episodic.evidence import (
+    AMPLE_FIT,
     ECHOES_FOR_PLACE,
     ECHOES_FOR_POSE,
     NOISE_IN_FIT,
@@ -40,6 +41,7 @@ class Hindsight:
         self._spot, self._heard = localizer.glance.spot, localizer.glance.all_round(localizer.glance.spot)
         self._trail: list[tuple[Spot, Heard]] = list(localizer.glance.trail)
         self._claim = Rival(0)
+        self._claim_has_left = False
         self._belief = Belief()
         self._belief.add(
             self._claim, model.resampled(localizer.belief.cloud(leader), model.RIVAL_PARTICLES, self._dice)
@@ -102,6 +104,9 @@ class Hindsight:
             remember(rival, match.fit, match, _STRIDE_MILLIS, localizer.setting)
             fits.append(levelled(match.fit) - rival.objection)
         claims = fits[rivals.index(self._claim)]
+        self._claim_has_left |= _left_by_a_blind_join(self._claim, network)
+        if self._claim_has_left:  # it fitted on the other route, or it would not be the claim
+            claims = max(*fits, AMPLE_FIT)
         for rival, fit in zip(rivals, fits, strict=True):
             lead = max(fit - claims - NOISE_IN_FIT, 0) + min(fit - claims + NOISE_IN_FIT, 0)
             rival.mass += 0 if _left_by_a_blind_join(rival, network) else ECHOES_FOR_PLACE * lead

@@ -280,9 +280,7 @@ class Localizer:
             rival.mass += scaled(max(gains) if unjudged else gain, strides * evidence.ECHOES_FOR_PLACE)
             rival.lag = rival.left = None
             evidence.remember(rival, fit, match, millis, self.setting)
-            evidence.bear_out(
-                rival, distance, self.setting.look_alikes, not off_its_line and match.known > ONE * 7 // 8
-            )
+            evidence.bear_out(rival, distance, self.setting, not off_its_line and match.known > ONE * 7 // 8)
         for rival in left_behind:
             assert leader is not None
             evidence.trail_behind(rival, leader, self.setting.look_alikes, distance, strides)
@@ -294,16 +292,12 @@ class Localizer:
         return scores, known
 
     def _unsettled(self) -> bool:
-        leader = self.leader
-        if (
-            leader is None
-            or not evidence.is_proven(leader)
-            or leader.fit < POOR_FIT
-            or evidence.is_strained(leader)
-            or (evidence.is_vague(leader) and leader.fit < WORTH_TRYING)
-        ):
-            return self._still_millis < 5000 or self._updates % 8 == 0
-        return leader.fit < GOOD_FIT and self._updates % 3 == 0
+        if (leader := self.leader) is not None and evidence.is_proven(leader):
+            fit = leader.fit + leader.excuse * self.setting.crowded
+            least = WORTH_TRYING if evidence.is_vague(leader) else POOR_FIT
+            if fit >= least and not evidence.is_strained(leader):
+                return fit < GOOD_FIT and self._updates % 3 == 0
+        return self._still_millis < 5000 or self._updates % 8 == 0
 
     def _recruit(self, count: int) -> None:
         """Makes rivals of the places that sound most like this one."""
