@@ -29,7 +29,7 @@ class Cone:
     walked_in: bool = False  # the robot was too nearly still to have brought it into the cone
 
     def answers(self, echo: float) -> bool:
-        """Echoes go missing, so it takes two silences to say that nothing is there, or three of a stranger."""
+        """Echoes go missing, so it takes two silences to say "nothing", or three after a stranger."""
         self.silences = self.silences + 1 if echo == math.inf else 0
         self.doubtful = self.silences == 1
         return not 0 < self.silences < (2 if self.stranger is None else 3)
