@@ -17,7 +17,10 @@ _CORE = (
     "tolman.anticipation.", "tolman.behaviour.", "tolman.config.", "tolman.episodic.", "tolman.errands.",
     "tolman.changes.", "tolman.geometry.", "tolman.orders.", "tolman.signals.", "tolman.status.",
 )  # fmt: skip
-_PLAIN = {("collections", "deque"), ("builtins", "set"), ("builtins", "frozenset"), ("builtins", "complex")}
+_PLAIN = {
+    ("collections", "deque"),
+    *(("builtins", name) for name in ("set", "frozenset", "complex", "range")),
+}
 
 
 class Snapshot(Struct, frozen=True, eq=False):

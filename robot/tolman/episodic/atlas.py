@@ -51,6 +51,11 @@ class Atlas:
         index = int(self.route_of[event])
         return index, event - int(self.firsts[index])
 
+    def events_with(self, event: int) -> range:
+        """All those of its route."""
+        route = self.route_of.item(event)
+        return range(self.firsts.item(route), self.lasts.item(route) + 1)
+
     def spot(self, event: int) -> Spot:
         return Spot(self.x.item(event), self.y.item(event), self.heading.item(event))
 

@@ -31,7 +31,7 @@ class Parting(NamedTuple):
 
     local: Spot
     event: int
-    on_route: Spot
+    taught: Spot
 
 
 @dataclass(eq=False)
@@ -52,12 +52,14 @@ class Rival:
     objection: int = 0  # log odds per echo against it, from its clashes
     size: int = 0
     event: int = 0
+    on_route: range = range(0)  # the events of its route; poses on any other are in another frame
     spot: Spot = ORIGIN
     spread: int = 0
 
     def is_at(self, event: int, spot: Spot, distance: int, angle: int = degrees(20)) -> bool:
         return (
             abs(self.event - event) <= 16
+            and event in self.on_route
             and self.spot.distance(spot) < distance
             and abs(signed(self.spot.heading - spot.heading)) < angle
         )
@@ -69,7 +71,8 @@ class Rival:
 
 
 class Belief:
-    def __init__(self) -> None:
+    def __init__(self, atlas: Atlas) -> None:
+        self.atlas = atlas
         self.rivals: list[Rival] = []
         self.particles: Ints = np.zeros((ROWS, 0), np.int64)
 
@@ -83,6 +86,7 @@ class Belief:
         self.rivals.append(rival)
         self.particles = np.concatenate([self.particles, cloud], axis=1)
         _summarise([rival], cloud)
+        rival.on_route = self.atlas.events_with(rival.event)
 
     def keep(self, kept: list[Rival]) -> None:
         if len(kept) < len(self.rivals):
@@ -94,10 +98,24 @@ class Belief:
         self.keep([each for each in self.rivals if each is not rival])
         self.add(rival, cloud)
 
+    def use(self, atlas: Atlas) -> None:
+        """Carries the rivals over to another set of routes, and drops those whose route has gone."""
+        kept = []
+        for rival in self.rivals:
+            old, _ = self.atlas.locate(rival.event)
+            if (new := atlas.index_of.get(self.atlas.routes[old].id)) is not None:
+                shift = int(atlas.firsts[new] - self.atlas.firsts[old])
+                self.cloud(rival)[EVENT] += shift
+                rival.event += shift
+                rival.on_route = atlas.events_with(rival.event)
+                rival.covered = rival.lag = rival.left = None
+                kept.append(rival)
+        self.keep(kept)
+        self.atlas = atlas
+
     def cross(
         self,
         rival: Rival,
-        atlas: Atlas,
         event: int,
         here: Spot,
         there: Spot,
@@ -107,7 +125,7 @@ class Belief:
         """Moves a rival to another route's event. The pose `here` is `there` on that route."""
         cloud = reframed(self.cloud(rival), here, there, looseness, dice)
         cloud[EVENT], rival.covered = event, None
-        settle(cloud, atlas)
+        settle(cloud, self.atlas)
         self.replace(rival, cloud)
 
     def weigh(self, log_odds: Ints, measures: list[Ints], dice: Dice, unjudged: Bools) -> list[list[int]]:

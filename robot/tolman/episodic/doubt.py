@@ -50,7 +50,7 @@ class Doubt:
             self._fits.clear()
             return "likely" if jolt > _HARD_JOLT and match.through and not crowded else "possible"
         if self.level > _LIMIT * (5 if crowded else 1):
-            return "likely" if is_vague(leader) else "possible"
+            return "likely" if _has_slid(leader) else "possible"
         return None
 
     def change_tables(self) -> None:
@@ -70,13 +70,18 @@ class Doubt:
         return int((before - after) * math.isqrt(100 * sum(counts[_BEFORE:])) // 10 * (after < GOOD_FIT))
 
 
+def _has_slid(leader: Rival) -> bool:
+    """Vague though it has fitted all along, unlike a rival that is coming back from untaught floor."""
+    return leader.anchored and is_vague(leader)
+
+
 def _misfit(leader: Rival, rivals: Sequence[Rival]) -> int:
     """How far the believed place falls short of the least fit, or of a guess that fits much better."""
     # Just after a hint, the leader is only one of several headings at the right place.
     likely = leader.mass - nats(3)
     believed = max(tolerant_fit(r) for r in rivals if r is leader or (r.proven >= PROOF and r.mass >= likely))
     other = max((r.fit for r in rivals if r.proven < PROOF <= leader.proven), default=_MISFIT)
-    enough = other - NOISE_IN_FIT if is_vague(leader) else min(other - _OUTCLASSED, 0)
+    enough = other - NOISE_IN_FIT if _has_slid(leader) else min(other - _OUTCLASSED, 0)
     return max(_MISFIT, enough) - believed
 
 

@@ -35,14 +35,14 @@ class Hindsight:
     def __init__(self, localizer: Localizer) -> None:
         leader = localizer.leader
         assert leader is not None
-        self._dice = Dice()
+        self._dice, self._alarms = Dice(), localizer.alarms
         self._search = Search(localizer.ring)
         self._searches = self._search.calls_to_cover(localizer.atlas)
         self._spot, self._heard = localizer.glance.spot, localizer.glance.all_round(localizer.glance.spot)
         self._trail: list[tuple[Spot, Heard]] = list(localizer.glance.trail)
         self._claim = Rival(0)
         self._claim_has_left = False
-        self._belief = Belief()
+        self._belief = Belief(localizer.atlas)
         self._belief.add(
             self._claim, model.resampled(localizer.belief.cloud(leader), model.RIVAL_PARTICLES, self._dice)
         )
@@ -56,6 +56,8 @@ class Hindsight:
 
     def step(self, localizer: Localizer, network: Network) -> bool:
         """Says whether it is done. Look-alikes that were not refuted have then become the leader's rivals."""
+        if localizer.alarms != self._alarms:
+            return True
         if self._searches > 0:
             self._searches -= 1
             self._gather(localizer)
@@ -114,13 +116,16 @@ class Hindsight:
         self._belief.keep([self._claim, *(rival for rival in self._others() if rival.mass > -_REFUTED)])
         for rival in list(self._belief.rivals):
             if crossing := better_route(rival, rival, network):
-                self._belief.cross(rival, network.atlas, *crossing, localizer.looseness, self._dice)
+                self._belief.cross(rival, *crossing, localizer.looseness, self._dice)
 
     def _hand_over(self, localizer: Localizer) -> None:
         if (leader := localizer.leader) is not None:
             for rival in self._others():
                 mass = leader.mass + min(rival.mass, _REFUTED)
-                localizer.belief.add(Rival(mass, proven=leader.proven, fit=leader.fit), self._starts[rival])
+                localizer.belief.add(
+                    Rival(mass, proven=leader.proven, probation=leader.probation, fit=leader.fit),
+                    self._starts[rival],
+                )
 
 
 def _left_by_a_blind_join(rival: Rival, network: Network) -> bool:

@@ -39,7 +39,7 @@ from tolman.episodic.fixed import (
 )
 from tolman.episodic.glance import Glance, Heard
 from tolman.episodic.match import Match, matches
-from tolman.episodic.particles import EVENT, LEADER_PARTICLES, RIVAL_PARTICLES
+from tolman.episodic.particles import LEADER_PARTICLES, RIVAL_PARTICLES
 from tolman.episodic.ranges import BY_LUCK
 from tolman.episodic.ranking import rank
 from tolman.episodic.search import Search
@@ -60,14 +60,15 @@ _OTHER_HEADINGS = nats(2)  # the odds that a robot stands as it was taught
 class Localizer:
     def __init__(self, ring: Ring, atlas: Atlas) -> None:
         self.atlas = atlas
-        self.belief = Belief()
+        self.belief = Belief(self.atlas)
         self.leader: Rival | None = None
         self.onward = 1  # the way along the route that the robot means to go
         self.preferred: Collection[int] | None = None  # routes that lead to the goal
         self.exploring = False  # being driven over new floor, so that leaving the routes is no surprise
         self.updated = False  # by the last reading
         self.doubt = Doubt()
-        self.carries = 0  # suspected so far
+        self.alarms = 0  # carries suspected so far
+        self.carries = 0  # those of them that put a proven place in doubt
         self.setting = Setting()
         self.ring = ring
         self._dice = Dice()
@@ -122,7 +123,7 @@ class Localizer:
 
     def start_at(self, event: int, spot: Spot) -> None:
         """The robot is known to stand exactly here."""
-        self.belief = Belief()
+        self.belief = Belief(self.atlas)
         self.leader = Rival(MOST_CREDIT, anchored=True, proven=TRUST, fit=GOOD_FIT)
         self.belief.add(self.leader, self._scatter(event, spot, metres(0.02), degrees(2), LEADER_PARTICLES))
         self._updated_at, self.doubt = self.glance.spot, Doubt(self.leader)
@@ -144,7 +145,7 @@ class Localizer:
 
     def cross(self, rival: Rival, event: int, here: Spot, there: Spot) -> None:
         """Moves a rival to another route, on which the pose `here` is `there`."""
-        self.belief.cross(rival, self.atlas, event, here, there, self.looseness, self._dice)
+        self.belief.cross(rival, event, here, there, self.looseness, self._dice)
         if rival is self.leader:
             self.doubt.change_tables()
 
@@ -164,13 +165,14 @@ class Localizer:
             other.mass = min(other.mass, MOST_CREDIT - _PREFERENCE + _LOYALTY)
         rival.mass, rival.fit, rival.lag, rival.left = MOST_CREDIT, GOOD_FIT, None, None
         # Dead reckoning out and back has spread its own particles far too widely.
-        spot = parting.on_route.then(parting.local.step_to(self._updated_at))
+        spot = parting.taught.then(parting.local.step_to(self._updated_at))
         self.belief.replace(
             rival, self._scatter(parting.event, spot, metres(0.3), degrees(12), LEADER_PARTICLES)
         )
         self.leader = rival
 
     def suspect_carry(self, likely: bool = False) -> None:
+        self.alarms += 1
         self.carries += any(evidence.is_proven(rival) for rival in self.belief.rivals)
         self.doubt.level = self._looked = 0
         self.glance.forget()
@@ -178,18 +180,9 @@ class Localizer:
 
     def use(self, atlas: Atlas) -> None:
         """Carries the belief over to another set of routes."""
-        kept = []
-        for rival in self.belief.rivals:
-            old, _ = self.atlas.locate(rival.event)
-            if (new := atlas.index_of.get(self.atlas.routes[old].id)) is not None:
-                shift = int(atlas.firsts[new] - self.atlas.firsts[old])
-                self.belief.cloud(rival)[EVENT] += shift
-                rival.event += shift
-                rival.covered = rival.lag = rival.left = None
-                kept.append(rival)
-        self.belief.keep(kept)
+        self.belief.use(atlas)
         self.atlas, self.preferred = atlas, None
-        self.leader = self.leader if self.leader in kept else None
+        self.leader = self.leader if self.leader in self.belief.rivals else None
 
     def _filter(self, percept: Percept) -> None:
         step, millis = self._updated_at.step_to(self.glance.spot), self._millis

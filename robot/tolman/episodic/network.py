@@ -108,7 +108,7 @@ class Plan:
 
     def event_at(self, cost: int) -> int:
         """The event that is most nearly this far from the goals."""
-        atlas, misses = self._network.atlas, []
+        atlas, misses = self._network.atlas, [(cost, goal) for goal in self.goals if self._drivable(goal)]
         for route in islice(self._nodes, _NEAREST_ROUTES):
             first, last = int(atlas.firsts[route]), int(atlas.lasts[route])
             for event in (*range(first, last, max((last - first) // 64, 4)), last):

@@ -43,9 +43,8 @@ def sure_event(localizer: Localizer) -> int | None:
 def sure_place(localizer: Localizer, network: Network) -> str | None:
     if (leader := localizer.leader) is None:
         return None
-    route_of = network.atlas.route_of
     for event in (leader.event, leader.event - 1, leader.event + 1):
-        if event in network.places_at and route_of[event] == route_of[leader.event]:
+        if event in network.places_at and event in leader.on_route:
             return None if sure_event(localizer) is None else network.places_at[event][-1]
     return None
 
@@ -79,11 +78,11 @@ def better_route(rival: Rival, leader: Rival, network: Network) -> tuple[int, Sp
         return None
     for event in range(rival.event - 5, rival.event + 6):
         for to, poses in network.joins.get(event, ()):
-            if poses is None or atlas.route_of[event] != atlas.route_of[rival.event]:
+            if poses is None or event not in rival.on_route:
                 continue
-            there, route = poses[1].then(poses[0].step_to(rival.spot)), atlas.route_of[to]
+            there = poses[1].then(poses[0].step_to(rival.spot))
             # Where routes overlap, one place would otherwise count as two rivals.
-            if atlas.route_of[leader.event] == route and leader.is_at(to, there, _OFF_THE_LINE):
+            if leader.is_at(to, there, _OFF_THE_LINE):
                 return to, *poses
             if gap > _PAST_AN_EVENT and atlas.gap_near(to, there) < gap // 2:
                 return to, *poses

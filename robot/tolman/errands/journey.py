@@ -83,6 +83,7 @@ class Journey:
             return Progress(now.navigator.follow(back), reason="going back to try another way")
         self._retreat.finish(now.localizer)
         self._retreat = self._check = None
+        self._blocked_for = 0.0
         return None
 
     def _without_a_way(self, leader: Rival, now: Moment) -> Progress:

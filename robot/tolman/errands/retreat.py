@@ -14,9 +14,8 @@ _PAST_THE_PARTING = 2  # strides, since the robot was already beside the rival's
 
 
 class Retreat:
-    def __init__(self, rival: Rival, parting: Parting, trail: list[Spot], carries: int) -> None:
-        self._rival, self._parting, self._trail, self._carries = rival, parting, trail, carries
-        rival.favoured = True
+    def __init__(self, rival: Rival, parting: Parting, trail: list[Spot], alarms: int) -> None:
+        self._rival, self._parting, self._trail, self._alarms = rival, parting, trail, alarms
 
     @classmethod
     def due(cls, localizer: Localizer, lag: int) -> "Retreat | None":
@@ -26,7 +25,7 @@ class Retreat:
             if rival.left and (
                 trail := way_back([spot for spot, _ in localizer.glance.trail], rival.left.local)
             ):
-                return cls(rival, rival.left, trail, localizer.carries)
+                return cls(rival, rival.left, trail, localizer.alarms)
             rival.favoured = True  # it is too far back to find
         return None
 
@@ -41,11 +40,12 @@ class Retreat:
         return Way(poses[:, :2], poses[:, 2], ends=False)
 
     def finish(self, localizer: Localizer) -> None:
+        self._rival.favoured = True
         if self._is_wanted(localizer) and localizer.glance.spot.distance(self._parting.local) < metres(1):
             localizer.favour(self._rival, self._parting)
 
     def _is_wanted(self, localizer: Localizer) -> bool:
-        return self._rival in localizer.belief.rivals and localizer.carries == self._carries
+        return self._rival in localizer.belief.rivals and localizer.alarms == self._alarms
 
 
 def way_back(trail: list[Spot], goal: Spot) -> list[Spot] | None:

@@ -69,7 +69,8 @@ class Task:
         return "exploring" if self.itinerary is None and isinstance(self.order, Go) else "going"
 
     def _travel(self, itinerary: Itinerary, now: Moment) -> Twist:
-        if self._listening > 0:
+        # In an arena the fence guards against a carry, and a robot that stands still is run over.
+        if self._listening > 0 and not now.navigator.in_arena:
             self._listening -= now.seconds
             return now.navigator.guard(STILL)
         if self.journey is None:
