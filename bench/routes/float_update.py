@@ -23,7 +23,7 @@ def integer_event(cloud: Ints, atlas: Atlas, heard: Heard, ring: Ring) -> int:
     belief = Belief(atlas)
     belief.add(rival := Rival(0), cloud.copy())
     scores, _ = model.echo_scores(cloud, atlas, heard, ring)
-    belief.weigh(ECHOES_FOR_POSE * scores, [], Dice(), np.zeros(len(scores), bool))
+    belief.weigh(ECHOES_FOR_POSE * scores, [], Dice())
     return rival.event
 
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tolman.arrays import Bools, Ints
+from tolman.arrays import Ints
 from tolman.episodic import fixed
 from tolman.episodic.atlas import Atlas
-from tolman.episodic.fixed import ORIGIN, Dice, Spot, degrees, signed
+from tolman.episodic.fixed import ORIGIN, Dice, Spot, degrees, metres, signed
 from tolman.episodic.particles import (
     EVENT,
     HEADING,
@@ -20,10 +20,13 @@ from tolman.episodic.particles import (
     Looseness,
     X,
     Y,
+    past_the_end,
     reframed,
     resampled,
     settle,
 )
+
+_WIDE = metres(0.35)
 
 
 class Parting(NamedTuple):
@@ -128,15 +131,14 @@ class Belief:
         settle(cloud, self.atlas)
         self.replace(rival, cloud)
 
-    def weigh(self, log_odds: Ints, measures: list[Ints], dice: Dice, unjudged: Bools) -> list[list[int]]:
-        """Bayes' rule within each rival. Returns each measure's new mean for each rival.
-
-        `unjudged` particles neither gain nor lose on the others of their cloud.
-        """
+    def weigh(self, log_odds: Ints, measures: list[Ints], dice: Dice) -> list[list[int]]:
+        """Bayes' rule within each rival. Returns each measure's new mean for each rival."""
         sizes = [rival.size for rival in self.rivals]
         firsts = np.cumsum(sizes) - sizes
         log_weights = self.particles[WEIGHT]
-        if unjudged.any():
+        # Low scores past a route's end would hold a wide cloud back, in a bare corridor.
+        if any(wide := [rival.spread > _WIDE for rival in self.rivals]):
+            unjudged = past_the_end(self.particles, self.atlas) & np.repeat(wide, sizes)
             votes = fixed.probability(-log_weights) * ~unjudged
             usual = np.add.reduceat(votes * log_odds, firsts) // np.maximum(np.add.reduceat(votes, firsts), 1)
             log_odds = np.where(unjudged, np.maximum(usual.repeat(sizes), log_odds), log_odds)

@@ -95,8 +95,7 @@ class Hindsight:
         model.settle(particles, localizer.atlas, -localizer.onward)
         self._spot = spot
         scores, known = model.echo_scores(particles, localizer.atlas, heard, localizer.ring)
-        unjudged = model.past_the_end(particles, localizer.atlas)
-        exact, shares = self._belief.weigh(ECHOES_FOR_POSE * scores, [scores, known], self._dice, unjudged)
+        exact, shares = self._belief.weigh(ECHOES_FOR_POSE * scores, [scores, known], self._dice)
         rivals, fits = self._belief.rivals, []
         if len(heard.ranges) == 0:
             return

@@ -219,8 +219,7 @@ class Localizer:
         echoes = evidence.ECHOES_WITHOUT_MOTION if self.atlas.motionless else evidence.ECHOES_FOR_POSE
         # Luck is no concern within a rival; allowing for it there would push particles off the map.
         log_odds = scaled(scores + scaled(known, nats(BY_LUCK)), strides * echoes)
-        unjudged = model.past_the_end(self.belief.particles, self.atlas)
-        exact, known_shares = self.belief.weigh(log_odds, [scores, known], self._dice, unjudged)
+        exact, known_shares = self.belief.weigh(log_odds, [scores, known], self._dice)
         if len(heard.ranges) == 0:
             return
         found = matches(self.belief.rivals, exact, known_shares, self.atlas, heard, self.ring)
@@ -257,7 +256,7 @@ class Localizer:
     def _weigh_rivals(self, found: list[Match], strides: int, distance: int, millis: int) -> None:
         rivals, leader = self.belief.rivals, self.leader
         fits = [match.fit for match in found]
-        if leader is not None and leader.proven < TRUST:
+        if leader is not None and leader.proven < TRUST and not leader.objection:
             index = rivals.index(leader)
             fits[index] += scaled(evidence.allowance_for_no_rivals(self.setting.rivalry), found[index].known)
         gains = evidence.gains(rivals, leader, fits, found)

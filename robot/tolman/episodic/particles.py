@@ -63,7 +63,7 @@ def _looseness(*deviations: float) -> Looseness:
 
 
 WITH_ENCODERS = _looseness(0.05, 0.03, 0.045, 0.07, 0.008, 0.12)
-FROM_COMMANDS = _looseness(0.05, 0.04, 0.07, 0.12, 0.01, 0.18)
+FROM_COMMANDS = _looseness(0.065, 0.04, 0.07, 0.12, 0.012, 0.18)
 
 
 def scattered(atlas: Atlas, event: int, spot: Spot, spread: tuple[int, int], count: int, dice: Dice) -> Ints:
@@ -83,6 +83,11 @@ def particle_at(event: int, spot: Spot) -> Ints:
 
 def spread_gains(particles: Ints, looseness: Looseness, dice: Dice) -> None:
     particles[SPEED_GAIN:EVENT] = ONE + scaled(dice.bell(2, particles.shape[1]), looseness.gain_spread)
+
+
+def roughen(particles: Ints, dice: Dice) -> None:
+    """Spreads copies of a few particles apart. Those few had long lost most of their gains, by chance."""
+    particles[SPEED_GAIN:EVENT] += scaled(dice.bell(2, particles.shape[1]), ONE // 16)
 
 
 def reframed(particles: Ints, here: Spot, there: Spot, looseness: Looseness, dice: Dice) -> Ints:
@@ -152,14 +157,11 @@ def settle(particles: Ints, atlas: Atlas, onward: int = 1, step: Spot = ORIGIN) 
 
 
 def past_the_end(particles: Ints, atlas: Atlas) -> Bools:
-    """No table tells what these should hear, and a low score would hold the estimate back in a corridor."""
+    """No table tells what these should hear."""
     event = particles[EVENT]
-    outward = atlas.outward.take(event)
-    if not outward.any():
-        return np.zeros(len(event), bool)
     cos, sin = cos_sin(atlas.course.take(event))
     along = (particles[X] - atlas.x.take(event)) * cos + (particles[Y] - atlas.y.take(event)) * sin
-    beyond: Bools = (along >> SHIFT) * outward > metres(0.15)
+    beyond: Bools = (along >> SHIFT) * atlas.outward.take(event) > metres(0.15)
     return beyond
 
 

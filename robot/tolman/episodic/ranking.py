@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tolman.episodic.belief import Belief, Rival
 from tolman.episodic.evidence import HOPELESS, MOST_CREDIT, PROOF
 from tolman.episodic.fixed import Dice, degrees, metres
-from tolman.episodic.particles import LEADER_PARTICLES, RIVAL_PARTICLES, resampled
+from tolman.episodic.particles import LEADER_PARTICLES, RIVAL_PARTICLES, resampled, roughen
 
 MOST_RIVALS = 20
 _TWIN_DISTANCE, _TWIN_ANGLE = metres(0.15), degrees(8)
@@ -32,5 +32,8 @@ def rank(belief: Belief, standing: Callable[[Rival], int], dice: Dice) -> Rival 
         former_leader = rival.size == LEADER_PARTICLES and rival.proven >= PROOF and rival in kept[:3]
         size = LEADER_PARTICLES if rival is leader or former_leader else RIVAL_PARTICLES
         if size != rival.size:
-            belief.replace(rival, resampled(belief.cloud(rival), size, dice))
+            cloud = resampled(belief.cloud(rival), size, dice)
+            if size > rival.size:
+                roughen(cloud, dice)
+            belief.replace(rival, cloud)
     return leader

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tolman.episodic.belief import Rival
-from tolman.episodic.fixed import METRE, degrees, metres, nats
+from tolman.episodic.fixed import METRE, ONE, degrees, metres, nats
 
 _RIVALRY_FADES = nats(0.02)  # each metre
 _LOOK_ALIKE_DISTANCE, _LOOK_ALIKE_FIT = metres(1.2), nats(0.4)
 _STRAY_MILLIS = 8000
+_MOST_STRAYS = ONE // 25  # or a wrong guess would teach it to overlook its own clashes
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Setting:
 
     def learn_strays(self, leader: Rival, millis: int) -> None:
         self.stray += (leader.short + leader.through - self.stray) * min(millis, 400) // _STRAY_MILLIS
+        self.stray = min(self.stray, _MOST_STRAYS)
 
     def settle(self) -> None:
         """The place is known, or all that was guessed of it no longer holds."""

@@ -18,6 +18,7 @@ _BEYOND_THE_TABLES = metres(1.1)
 _FIT_TO_TRY = nats(0.05)
 _POOR_FIT_DISTANCE = 0.4  # metres that it may drive on, past a person or a moved box
 _GETTING_ON = 0.2  # metres
+_FITS_NOTHING = "what the sonars hear fits no taught place"
 
 
 class Lookout:
@@ -67,7 +68,7 @@ class Lookout:
     def _trouble(self, now: Moment) -> str:
         leader = now.localizer.leader
         if leader is None or leader.mass < 0:
-            return "what the sonars hear fits no taught place"
+            return _FITS_NOTHING
         if leader.spot.distance(now.network.atlas.spot(leader.event)) > _BEYOND_THE_TABLES:
             return "it is too far from any taught route"
         self._guessed = 0.0 if evidence.is_trusted(leader) else self._guessed + now.distance
@@ -79,7 +80,7 @@ class Lookout:
         self._unsupported += now.distance
         if self._unsupported < _POOR_FIT_DISTANCE and evidence.is_proven(leader) and self._looked_for == 0:
             return ""
-        return "what the sonars hear no longer fits the route"
+        return _FITS_NOTHING if leader.proven < PROOF else "what the sonars hear no longer fits the route"
 
 
 def doubt_if_elsewhere(localizer: Localizer) -> bool:
@@ -98,5 +99,5 @@ def doubt_if_elsewhere(localizer: Localizer) -> bool:
 
 def _least_fit_to_drive(leader: Rival, crowded: bool) -> int:
     if evidence.is_vague(leader) or leader.proven < PROOF:
-        return _FIT_TO_TRY
+        return _FIT_TO_TRY + leader.objection * (leader.proven < PROOF // 2)
     return POOR_FIT * 3 // 4 if evidence.is_trusted(leader) or crowded else POOR_FIT // 2
