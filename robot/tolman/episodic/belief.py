@@ -84,6 +84,10 @@ class Belief:
         first = sum(each.size for each in self.rivals[: self.rivals.index(rival)])
         return self.particles[:, first : first + rival.size]
 
+    def aside(self, rival: Rival) -> int:
+        """How far a rival is from its event."""
+        return rival.spot.distance(self.atlas.spot(rival.event))
+
     def add(self, rival: Rival, cloud: Ints) -> None:
         rival.size = cloud.shape[1]
         self.rivals.append(rival)

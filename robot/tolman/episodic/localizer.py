@@ -9,18 +9,16 @@ from tolman.episodic import evidence
 from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Belief, Parting, Rival
-from tolman.episodic.doubt import Alarm, Doubt, slid_along
+from tolman.episodic.doubt import Doubt, slid_along
 from tolman.episodic.drive import Ring, Sighting
 from tolman.episodic.evidence import (
     GOOD_FIT,
     MOST_CREDIT,
     ON_ITS_LINE,
-    POOR_FIT,
     PROOF,
     SAME_PLACE,
     STRIDE,
     TRUST,
-    WORTH_TRYING,
 )
 from tolman.episodic.fixed import (
     CERTAIN,
@@ -42,7 +40,7 @@ from tolman.episodic.match import Match, matches
 from tolman.episodic.particles import LEADER_PARTICLES, RIVAL_PARTICLES
 from tolman.episodic.ranges import BY_LUCK
 from tolman.episodic.ranking import rank
-from tolman.episodic.search import Search
+from tolman.episodic.recruiting import Recruiter, is_unsettled
 from tolman.episodic.senses import Percept
 from tolman.episodic.setting import Setting
 
@@ -60,7 +58,7 @@ _OTHER_HEADINGS = nats(2)  # the odds that a robot stands as it was taught
 class Localizer:
     def __init__(self, ring: Ring, atlas: Atlas) -> None:
         self.atlas = atlas
-        self.belief = Belief(self.atlas)
+        self.belief = Belief(atlas)
         self.leader: Rival | None = None
         self.onward = 1  # the way along the route that the robot means to go
         self.preferred: Collection[int] | None = None  # routes that lead to the goal
@@ -73,12 +71,12 @@ class Localizer:
         self.ring = ring
         self._dice = Dice()
         self.glance = Glance(ring)
-        self._search = Search(ring)
+        self._recruiter = Recruiter(ring, self._dice)
         self.looseness = model.FROM_COMMANDS
         self._updated_at = ORIGIN
         self._millis = self._search_millis = 0
         self._still_millis = self._looked = 0
-        self._updates = self._recruits = 0
+        self._updates = 0
         self._sightings: list[Sighting] = []
 
     def update(self, percept: Percept) -> None:
@@ -93,9 +91,12 @@ class Localizer:
             self._filter(percept)
         # Searching is spread over all the ticks, as each new place may need its tables built.
         self._search_millis += percept.millis
-        searching = self._search_millis >= _TRIAL_MILLIS - 20 and self.atlas.size > 0 and self._unsettled()
+        due = self._search_millis >= _TRIAL_MILLIS - 20 and self.atlas.size > 0
+        searching = due and is_unsettled(self.leader, self.setting.crowded, self._updates, self._still_millis)
         if searching:
-            self._recruit(min((self._search_millis + 40) // _TRIAL_MILLIS, 3))
+            count = min((self._search_millis + 40) // _TRIAL_MILLIS, 3)
+            heard = self.glance.all_round(self._updated_at)
+            self._recruiter.recruit(self.belief, self.leader, heard, count, self.looseness)
         if searching or self.updated:
             self._search_millis = 0
             self.leader = rank(self.belief, self._standing, self._dice)
@@ -139,9 +140,7 @@ class Localizer:
         for rival in self.belief.rivals:
             rival.mass, rival.anchored = MOST_CREDIT + _PREFERENCE, True
             rival.proven, rival.probation = TRUST, 0
-        self._face_every_way(
-            event, here.heading, Rival(MOST_CREDIT, anchored=True, proven=TRUST), metres(0.1)
-        )
+        self._face_every_way(event, here.heading, Rival(MOST_CREDIT, anchored=True, proven=TRUST))
 
     def cross(self, rival: Rival, event: int, here: Spot, there: Spot) -> None:
         """Moves a rival to another route, on which the pose `here` is `there`."""
@@ -157,7 +156,7 @@ class Localizer:
         self.belief.keep(
             [r for r in self.belief.rivals if not r.is_at(leader.event, leader.spot, METRE, TURN)]
         )
-        self._face_every_way(event, heading, leader, max(leader.spread, metres(0.1)))
+        self._face_every_way(event, heading, leader)
 
     def favour(self, rival: Rival, parting: Parting) -> None:
         """Puts a rival in the lead, now that the robot is back where it left its route."""
@@ -231,8 +230,7 @@ class Localizer:
         self._weigh_rivals(found, news * ONE // STRIDE, distance, millis)
         if self.leader is not None:
             self._size_up(self.leader, distance, millis)
-            if alarm := self._alarm(self.leader, found, len(heard.ranges), millis):
-                self.suspect_carry(likely=alarm == "likely")
+            self._look_for_a_carry(self.leader, found, len(heard.ranges), millis)
 
     def _size_up(self, leader: Rival, distance: int, millis: int) -> None:
         self.setting.watch(leader, [rival for rival in self.belief.rivals if rival.proven < TRUST], distance)
@@ -241,17 +239,15 @@ class Localizer:
         if leader.fit > GOOD_FIT:
             self.setting.learn_strays(leader, millis)
 
-    def _alarm(self, leader: Rival, found: list[Match], echoes: int, millis: int) -> Alarm:
-        rivals = self.belief.rivals
+    def _look_for_a_carry(self, leader: Rival, found: list[Match], echoes: int, millis: int) -> None:
+        rivals, match = self.belief.rivals, found[self.belief.rivals.index(leader)]
         # On an errand, walls come and go at every junction and behind every passer-by.
         at_rest = (self._still_millis >= 1000 and self.preferred is None) or self.doubt.is_new
         if at_rest and leader.proven >= PROOF and slid_along(leader, self.atlas, self.glance):
             self.suspect_carry(likely=True)
             leader.mass = -2 * _PREFERENCE
-            return None
-        return self.doubt.alarm(
-            leader, rivals, found[rivals.index(leader)], echoes, millis, self.setting.crowded
-        )
+        elif alarm := self.doubt.alarm(leader, rivals, match, echoes, millis, self.setting.crowded):
+            self.suspect_carry(likely=alarm == "likely")
 
     def _weigh_rivals(self, found: list[Match], strides: int, distance: int, millis: int) -> None:
         rivals, leader = self.belief.rivals, self.leader
@@ -262,7 +258,7 @@ class Localizer:
         gains = evidence.gains(rivals, leader, fits, found)
         left_behind = []
         for rival, fit, gain, match in zip(rivals, fits, gains, found, strict=True):
-            aside = self._aside(rival)
+            aside = self.belief.aside(rival)
             off_its_line = aside >= ON_ITS_LINE
             if leader and self._leads_to_goal(rival) and evidence.is_left_behind(rival, leader, aside):
                 left_behind.append(rival)
@@ -283,68 +279,19 @@ class Localizer:
             scores += model.sighting_scores(particles, self.atlas, sighting)
         return scores, known
 
-    def _unsettled(self) -> bool:
-        if (leader := self.leader) is not None and evidence.is_proven(leader):
-            fit = leader.fit + leader.excuse * self.setting.crowded
-            least = WORTH_TRYING if evidence.is_vague(leader) else POOR_FIT
-            if fit >= least and not evidence.is_strained(leader):
-                return fit < GOOD_FIT and self._updates % 3 == 0
-        return self._still_millis < 5000 or self._updates % 8 == 0
-
-    def _recruit(self, count: int) -> None:
-        """Makes rivals of the places that sound most like this one."""
-        heard, leader = self.glance.all_round(self._updated_at), self.leader
-        if len(heard.ranges) < min(len(self.ring.bearings), 6):
-            return
-        near = None
-        if leader is not None and leader.proven >= PROOF:
-            holding = (
-                leader.anchored and self._on_map(leader) and leader.fit > 0 and not evidence.is_vague(leader)
-            )
-            near = leader.event if holding or self._recruits % 3 == 0 else None
-        self._recruits += 1
-        trials = self._search.trials(self.atlas, heard, self.belief.rivals, self._dice, count, near)
-        if not trials:
-            return
-        leaders_fit, enough = 0, WORTH_TRYING
-        if leader is not None:
-            some = self.belief.cloud(leader)[:, ::4]
-            leaders_fit = int(model.echo_scores(some, self.atlas, heard, self.ring)[0].max())
-        if near is not None and leader and self._on_map(leader):  # in a changed room, no pose fits well
-            enough = min(enough, max(leaders_fit + GOOD_FIT, 0))
-        for cloud, fit in trials:
-            if fit >= enough:
-                model.spread_gains(cloud, self.looseness, self._dice)
-                self.belief.add(rival := Rival(0), cloud)
-                evidence.welcome(rival, fit, leader, leaders_fit)
-
-    def _on_map(self, rival: Rival) -> bool:
-        return self._aside(rival) < ON_ITS_LINE
-
-    def _aside(self, rival: Rival) -> int:
-        return rival.spot.distance(self.atlas.spot(rival.event))
-
     def _leads_to_goal(self, rival: Rival) -> bool:
         return self.preferred is not None and self.atlas.route_of.item(rival.event) in self.preferred
 
     def _standing(self, rival: Rival) -> int:
         return rival.mass + _LOYALTY * (rival is self.leader) + _PREFERENCE * self._leads_to_goal(rival)
 
-    def _face_every_way(self, event: int, likeliest: int, like: Rival, spread: int) -> None:
-        here = self.atlas.spot(event)
+    def _face_every_way(self, event: int, likeliest: int, like: Rival) -> None:
+        here, spread = self.atlas.spot(event), max(like.spread, metres(0.1))
         for sector in range(_SECTORS):
             spot = here._replace(heading=likeliest + sector * TURN // _SECTORS)
-            cloud = self._scatter(event, spot, spread, degrees(14), RIVAL_PARTICLES * 2)
-            self.belief.add(
-                Rival(
-                    like.mass - (sector > 0) * _OTHER_HEADINGS,
-                    like.anchored,
-                    like.proven,
-                    like.probation,
-                    fit=like.fit // 2,
-                ),
-                cloud,
-            )
+            mass = like.mass - (sector > 0) * _OTHER_HEADINGS
+            rival = Rival(mass, like.anchored, like.proven, like.probation, fit=like.fit // 2)
+            self.belief.add(rival, self._scatter(event, spot, spread, degrees(14), RIVAL_PARTICLES * 2))
         self.leader = max(self.belief.rivals, key=lambda rival: rival.mass)
         self._updated_at = self.glance.spot
         self._still_millis = self._looked = self.doubt.level = 0

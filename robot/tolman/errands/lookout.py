@@ -69,7 +69,7 @@ class Lookout:
         leader = now.localizer.leader
         if leader is None or leader.mass < 0:
             return _FITS_NOTHING
-        if leader.spot.distance(now.network.atlas.spot(leader.event)) > _BEYOND_THE_TABLES:
+        if now.localizer.belief.aside(leader) > _BEYOND_THE_TABLES:
             return "it is too far from any taught route"
         self._guessed = 0.0 if evidence.is_trusted(leader) else self._guessed + now.distance
         if metres(self._guessed) - leader.proven > self._most_wasted:

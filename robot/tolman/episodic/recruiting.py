@@ -1,0 +1,52 @@
+"""When to search for other places, where, and which of those found become rivals."""
+
+from tolman.episodic import evidence
+from tolman.episodic import particles as model
+from tolman.episodic.belief import Belief, Rival
+from tolman.episodic.drive import Ring
+from tolman.episodic.evidence import GOOD_FIT, ON_ITS_LINE, POOR_FIT, PROOF, WORTH_TRYING
+from tolman.episodic.fixed import Dice
+from tolman.episodic.glance import Heard
+from tolman.episodic.search import Search
+
+
+def is_unsettled(leader: Rival | None, crowded: bool, updates: int, still_millis: int) -> bool:
+    """A search is costly, so it runs only now and then for a middling fit, or on a robot left standing."""
+    if leader is not None and evidence.is_proven(leader):
+        fit = leader.fit + leader.excuse * crowded
+        least = WORTH_TRYING if evidence.is_vague(leader) else POOR_FIT
+        if fit >= least and not evidence.is_strained(leader):
+            return fit < GOOD_FIT and updates % 3 == 0
+    return still_millis < 5000 or updates % 8 == 0
+
+
+class Recruiter:
+    def __init__(self, ring: Ring, dice: Dice) -> None:
+        self._ring, self._dice = ring, dice
+        self._search = Search(ring)
+        self._calls = 0
+
+    def recruit(
+        self, belief: Belief, leader: Rival | None, heard: Heard, count: int, looseness: model.Looseness
+    ) -> None:
+        """Tries so many of the places that sound most like this one."""
+        if len(heard.ranges) < min(len(self._ring.bearings), 6):
+            return
+        near, on_its_line = None, leader is not None and belief.aside(leader) < ON_ITS_LINE
+        if leader is not None and leader.proven >= PROOF:
+            holding = leader.anchored and on_its_line and leader.fit > 0 and not evidence.is_vague(leader)
+            near = leader.event if holding or self._calls % 3 == 0 else None
+        self._calls += 1
+        if not (trials := self._search.trials(belief.atlas, heard, belief.rivals, self._dice, count, near)):
+            return
+        leaders_fit, enough = 0, WORTH_TRYING
+        if leader is not None:
+            some = belief.cloud(leader)[:, ::4]
+            leaders_fit = int(model.echo_scores(some, belief.atlas, heard, self._ring)[0].max())
+        if near is not None and on_its_line:  # in a changed room, no pose fits well
+            enough = min(enough, max(leaders_fit + GOOD_FIT, 0))
+        for cloud, fit in trials:
+            if fit >= enough:
+                model.spread_gains(cloud, looseness, self._dice)
+                belief.add(rival := Rival(0), cloud)
+                evidence.welcome(rival, fit, leader, leaders_fit)
