@@ -38,6 +38,7 @@ _FIT_AT_A_CHANGED_PLACE = nats(-0.2)
 _RELIEF = nats(0.45)
 _LONGEST_STRAIN = metres(2.5)
 _FIT_MILLIS = 800
+_ONE_PERSON = ONE // 4  # of the echoes
 _FEW_CLASHES = ONE // 30
 _CLASH = nats(4)  # so that one wrong junction costs about as much as a wrong guess
 _SHORTEST_LAG = nats(1.5)
@@ -83,7 +84,7 @@ def fits_its_place(rival: Rival, looked_round: bool) -> bool:
     """Well enough to claim an arrival."""
     if looked_round and is_confirmed(rival):
         return tolerant_fit(rival) > _FIT_AT_A_CHANGED_PLACE
-    return rival.fit > (WORTH_TRYING if rival.proven < TRUST else GOOD_FIT)
+    return tolerant_fit(rival) > WORTH_TRYING if rival.proven < TRUST else rival.fit > GOOD_FIT
 
 
 def credit(rival: Rival) -> int:
@@ -152,18 +153,23 @@ def remember(rival: Rival, fit: int, match: Match, millis: int, setting: Setting
     rival.fit += scaled(fit - rival.fit, share)
     rival.short += scaled(match.short - rival.short, share)
     rival.through += scaled(match.through - rival.through, share)
-    clashes = rival.through + rival.short * (rival.proven < TRUST)
+    clashes = rival.through + rival.short * (rival.proven < TRUST and not setting.crowded)
     rival.objection = scaled(_CLASH, max(clashes - 2 * setting.stray - _FEW_CLASHES, 0))
-    # With an excuse, a guess would fit anywhere.
-    excused = rival.proven >= TRUST if setting.crowded else is_confirmed(rival) and not is_vague(rival)
-    rival.excuse = excused * excuse(rival.short, rival.through * (not setting.crowded))
+    # With an excuse a guess would fit anywhere, so it gets one only among people, and only for one person.
+    if rival.proven >= TRUST and setting.crowded:
+        rival.excuse = excuse(rival.short, 0)
+    elif setting.crowded:
+        rival.excuse = excuse(min(rival.short, _ONE_PERSON), rival.through)
+    else:
+        rival.excuse = excuse(rival.short, rival.through) * (is_confirmed(rival) and not is_vague(rival))
 
 
 def bear_out(rival: Rival, distance: int, setting: Setting, as_taught: bool) -> None:
     """Updates a rival's proof. Only `as_taught` are the tables good enough to refute."""
     first, last = rival.covered or (rival.event, rival.event)
     rival.covered = min(first, rival.event), max(last, rival.event)
-    if rival.fit + rival.excuse * setting.crowded < GOOD_FIT:
+    fit = rival.fit + rival.excuse * setting.crowded
+    if fit < GOOD_FIT:
         rival.strain = min(rival.strain + distance, _LONGEST_STRAIN + METRE)
     elif rival.fit > _RELIEF:
         rival.strain = max(rival.strain - 2 * distance, 0)
@@ -173,9 +179,9 @@ def bear_out(rival: Rival, distance: int, setting: Setting, as_taught: bool) -> 
         rival.anchored = False
     # Driving one stretch to and fro proves little more than driving it once.
     new_ground = distance // 3 if first < rival.event < last else distance
-    if rival.fit > GOOD_FIT:
-        rival.proven += new_ground * (min(rival.fit, AMPLE_FIT) - GOOD_FIT) // (AMPLE_FIT - GOOD_FIT)
-    elif as_taught and rival.fit < _CONTRADICTED and rival.proven < PROOF * 3 // 2:
+    if fit > GOOD_FIT:
+        rival.proven += new_ground * (min(fit, AMPLE_FIT) - GOOD_FIT) // (AMPLE_FIT - GOOD_FIT)
+    elif as_taught and fit < _CONTRADICTED and rival.proven < PROOF * 3 // 2:
         rival.proven = rival.proven * 3 // 4
     if as_taught and setting.look_alikes and not is_trusted(rival):
         rival.proven -= rival.proven * min(2 * distance * rival.objection // NAT, METRE) // METRE

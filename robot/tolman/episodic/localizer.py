@@ -12,6 +12,7 @@ from tolman.episodic.belief import Belief, Parting, Rival
 from tolman.episodic.doubt import Doubt, slid_along
 from tolman.episodic.drive import Ring, Sighting
 from tolman.episodic.evidence import (
+    AMPLE_FIT,
     GOOD_FIT,
     MOST_CREDIT,
     ON_ITS_LINE,
@@ -162,7 +163,7 @@ class Localizer:
         """Puts a rival in the lead, now that the robot is back where it left its route."""
         for other in self.belief.rivals:
             other.mass = min(other.mass, MOST_CREDIT - _PREFERENCE + _LOYALTY)
-        rival.mass, rival.fit, rival.lag, rival.left = MOST_CREDIT, GOOD_FIT, None, None
+        rival.mass, rival.fit, rival.lag, rival.left = MOST_CREDIT, AMPLE_FIT, None, None
         # Dead reckoning out and back has spread its own particles far too widely.
         spot = parting.taught.then(parting.local.step_to(self._updated_at))
         self.belief.replace(

@@ -71,6 +71,8 @@ def _is_at(plan: Plan, leader: Rival, localizer: Localizer) -> bool:
 
 def _is_borne_out(leader: Rival, localizer: Localizer, plan: Plan) -> bool:
     """A wrong guess can lead to untaught floor. Among look-alikes, only long agreement rules that out."""
-    misled = localizer.setting.look_alikes and localizer.setting.guessing - leader.proven > PROOF
+    setting = localizer.setting
+    explained = leader.proven * (1 + setting.crowded)  # proof comes slowly among people
+    misled = setting.look_alikes and setting.guessing - explained > PROOF
     needed = min(LONG_PROOF if misled else PROOF, max(plan.length * 3 // 4, METRE))
     return leader.proven >= needed and not leader.probation

@@ -8,11 +8,12 @@ from tolman.episodic.network import Leg, Network, Plan
 from tolman.errands.arrival import Arrival
 from tolman.errands.lookout import Lookout, doubt_if_elsewhere
 from tolman.errands.progress import Moment, Progress
-from tolman.errands.retreat import OUTDONE, Retreat
+from tolman.errands.retreat import OUTDONE, Retreat, over_the_brink
 from tolman.errands.way import way_ahead
 from tolman.signals import STILL
 
 _BLOCKED_AFTER, _DIVERT_AFTER = 1.5, 10.0
+_MOST_TURNS_BACK = 6
 _AT_GOAL = metres(0.06)
 _MET_A_WALL = nats(3)  # against a guess whose way is blocked
 
@@ -27,6 +28,7 @@ class Journey:
         self._arrival = Arrival(goal)
         self._check: Plan | None = None  # a drive away from the goal and back, to be sure of it
         self._retreat: Retreat | None = None
+        self._turned_back = 0
         self._closed: list[int] = []
         self._blocked_for = 0.0
 
@@ -76,6 +78,11 @@ class Journey:
         return Progress(progress.twist, "blocked", obstruction)
 
     def _go_back(self, now: Moment) -> Progress | None:
+        if self._retreat is None and (at_risk := over_the_brink(now.localizer)):
+            if self._turned_back == _MOST_TURNS_BACK:
+                return Progress(STILL, "lost", "either way may lead off the taught floor")
+            self._retreat = Retreat.to_one_of(at_risk, now.localizer)
+            self._turned_back += self._retreat is not None
         self._retreat = self._retreat or Retreat.due(now.localizer, OUTDONE)
         if self._retreat is None:
             return None
@@ -113,7 +120,7 @@ class Journey:
             on_the_next = localizer.atlas.gap_near(
                 leg.crossing.to, theirs.then(mine.step_to(localizer.spot()))
             )
-            if min(gap, on_the_next) < metres(0.25) or leader.event == leg.end:
+            if min(gap, on_the_next) < metres(0.25) or abs(leader.event - leg.end) <= 1:
                 localizer.cross(leader, leg.crossing.to, *leg.crossing.poses)
                 return Progress(STILL if way is None else now.navigator.follow(way))
             return None

@@ -3,11 +3,14 @@
 import numpy as np
 
 from tolman.behaviour.navigator import Way
+from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Parting, Rival
+from tolman.episodic.evidence import is_trusted
 from tolman.episodic.fixed import Spot, metres, nats
 from tolman.episodic.localizer import Localizer
 
 OUTDONE, STILL_IN_THE_RUNNING = nats(-1.5), nats(5)  # lags of a rival that was left behind
+_JUST_LEFT, _NARROW = metres(0.15), metres(1.3)
 _STRIDES_AHEAD = 12
 _SAME_FLOOR = metres(0.35)
 _PAST_THE_PARTING = 2  # strides, since the robot was already beside the rival's route by then
@@ -20,7 +23,13 @@ class Retreat:
     @classmethod
     def due(cls, localizer: Localizer, lag: int) -> "Retreat | None":
         """To the best rival that was left behind, if it lags by less than this."""
-        waiting = [r for r in localizer.belief.rivals if r.lag is not None and r.lag < lag and not r.favoured]
+        rivals = localizer.belief.rivals
+        return cls.to_one_of(
+            [r for r in rivals if r.lag is not None and r.lag < lag and not r.favoured], localizer
+        )
+
+    @classmethod
+    def to_one_of(cls, waiting: list[Rival], localizer: Localizer) -> "Retreat | None":
         for rival in sorted(waiting, key=lambda rival: rival.lag or 0):
             if rival.left and (
                 trail := way_back([spot for spot, _ in localizer.glance.trail], rival.left.local)
@@ -45,7 +54,31 @@ class Retreat:
             localizer.favour(self._rival, self._parting)
 
     def _is_wanted(self, localizer: Localizer) -> bool:
-        return self._rival in localizer.belief.rivals and localizer.alarms == self._alarms
+        """The rival itself may have been crowded out meanwhile, but the parting says where it was."""
+        return localizer.alarms == self._alarms
+
+
+def over_the_brink(localizer: Localizer) -> list[Rival]:
+    """Rivals by which the robot has just driven off the end of taught floor, where there may be stairs."""
+    here, trail, leader = localizer.glance.spot, localizer.glance.trail, localizer.leader
+    if leader is None or is_trusted(leader) or len(trail) < 3:
+        return []
+    just_left = (r for r in localizer.belief.rivals if r.left and here.distance(r.left.local) < _JUST_LEFT)
+    return [
+        rival for rival in just_left if _leads_only_back(rival, here.step_to(trail[-3][0]), localizer.atlas)
+    ]
+
+
+def _leads_only_back(rival: Rival, backwards: Spot, atlas: Atlas) -> bool:
+    """Then turning round is safe whoever is right, as it is not where routes fork."""
+    here, behind = rival.spot, rival.spot.then(backwards)
+    dx, dy, gap = here.x - behind.x, here.y - behind.y, here.distance(behind)
+    nearby = [atlas.spot(e) for e in range(rival.event - 10, rival.event + 11) if e in rival.on_route]
+    return all(
+        (x - here.x) * dx + (y - here.y) * dy < 0
+        and abs((x - here.x) * dy - (y - here.y) * dx) < _NARROW * gap
+        for x, y, _ in nearby
+    )
 
 
 def way_back(trail: list[Spot], goal: Spot) -> list[Spot] | None:
