@@ -68,7 +68,9 @@ def is_vague(rival: Rival) -> bool:
 
 
 def is_firm(rival: Rival) -> bool:
-    return is_trusted(rival) and not is_strained(rival)
+    """Trusted enough to hold off a guess that fits better."""
+    established = rival.anchored or rival.proven >= TRUST + LONG_PROOF
+    return established and is_trusted(rival) and not is_strained(rival)
 
 
 def is_confirmed(rival: Rival) -> bool:
@@ -138,7 +140,10 @@ def is_left_behind(rival: Rival, leader: Rival, aside: int) -> bool:
 
 def trail_behind(rival: Rival, leader: Rival, look_alikes: bool, distance: int, strides: int) -> None:
     """If such a rival is right, the leader's place is an untaught look-alike, which will clash in the end."""
-    lag = max(leader.mass - rival.mass, _SHORTEST_LAG) if rival.lag is None else rival.lag
+    lag = rival.lag
+    if lag is None:
+        fitted_better = rival.proven >= PROOF and rival.fit > leader.fit + GOOD_FIT
+        lag = -LONGEST_LAG if fitted_better else max(leader.mass - rival.mass, _SHORTEST_LAG)
     news = scaled(
         _NEWS_AMONG_LOOK_ALIKES if look_alikes or is_trusted(rival) else _NEWS, distance * ONE // STRIDE
     )

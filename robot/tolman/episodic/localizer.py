@@ -288,10 +288,13 @@ class Localizer:
 
     def _face_every_way(self, event: int, likeliest: int, like: Rival) -> None:
         here, spread = self.atlas.spot(event), max(like.spread, metres(0.1))
+        proven = (
+            like.proven if like.anchored or like.proven >= TRUST else min(like.proven, evidence.LONG_PROOF)
+        )
         for sector in range(_SECTORS):
             spot = here._replace(heading=likeliest + sector * TURN // _SECTORS)
             mass = like.mass - (sector > 0) * _OTHER_HEADINGS
-            rival = Rival(mass, like.anchored, like.proven, like.probation, fit=like.fit // 2)
+            rival = Rival(mass, like.anchored, proven, like.probation, fit=like.fit // 2)
             self.belief.add(rival, self._scatter(event, spot, spread, degrees(14), RIVAL_PARTICLES * 2))
         self.leader = max(self.belief.rivals, key=lambda rival: rival.mass)
         self._updated_at = self.glance.spot

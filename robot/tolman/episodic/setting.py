@@ -16,7 +16,7 @@ _MOST_STRAYS = ONE // 25  # or a wrong guess would teach it to overlook its own 
 class Setting:
     crowded: bool = False  # people are about
     rivalry: int = 0  # the best fit that any other place has kept up lately
-    look_alikes: bool = False  # since the place was last trusted, another has fitted for over a metre too
+    look_alikes: bool = False  # since the place was last trusted, several others have fitted for a metre
     guessing: int = 0  # the distance driven since then
     stray: int = 0  # the share of echoes that clash even with a place that fits, on this robot and floor
 
@@ -26,7 +26,9 @@ class Setting:
         ]
         faded = self.rivalry - distance * _RIVALRY_FADES // METRE
         self.rivalry = max(faded, 0, *(rival.fit for rival in others))
-        self.look_alikes |= any(r.proven > _LOOK_ALIKE_DISTANCE and r.fit > _LOOK_ALIKE_FIT for r in others)
+        alike = [r for r in others if r.proven > _LOOK_ALIKE_DISTANCE and r.fit > _LOOK_ALIKE_FIT]
+        # One other place may be this very floor, on a route that was never joined to the leader's.
+        self.look_alikes |= any(not r.is_at(alike[0].event, alike[0].spot, METRE, degrees(40)) for r in alike)
         self.guessing += distance
 
     def learn_strays(self, leader: Rival, millis: int) -> None:

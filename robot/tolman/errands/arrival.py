@@ -2,7 +2,7 @@
 
 from tolman.episodic import evidence
 from tolman.episodic.belief import Rival
-from tolman.episodic.evidence import LONG_PROOF, PROOF, SAME_PLACE, TRUST
+from tolman.episodic.evidence import LONG_PROOF, PROOF, SAME_PLACE, TRUST, WORTH_TRYING
 from tolman.episodic.fixed import METRE, TURN, metres
 from tolman.episodic.hindsight import Hindsight
 from tolman.episodic.localizer import Localizer
@@ -16,6 +16,7 @@ from tolman.signals import STILL
 _SETTLING = 0.5  # seconds at the goal before the readings there count
 _LAST_LOOK = 3.0
 _MOST_CHECKS = 2
+_IN_STEP = metres(6)
 _WIDEST_SPREAD = metres(0.22)
 _MAKING_SURE = Progress(STILL, reason="making sure of the place")
 
@@ -46,7 +47,7 @@ class Arrival:
         if self.waited < _SETTLING:
             return Progress(STILL)
         looked, borne_out = self.waited >= _LAST_LOOK, _is_borne_out(leader, localizer, plan)
-        if borne_out and evidence.fits_its_place(leader, looked) and _is_at(plan, leader, localizer):
+        if borne_out and evidence.fits_its_place(leader, looked) and self._is_at(plan, leader, localizer):
             if not (evidence.is_trusted(leader) or self._reconsidered):
                 self._hindsight = Hindsight(localizer)
                 return _MAKING_SURE
@@ -62,11 +63,16 @@ class Arrival:
             return Plan(now.network, [plan.event_at(LONG_PROOF if far else PROOF * 3 // 4)])
         return Progress(STILL, "lost", f"this may be {self._goal!r}, but the evidence is too weak to be sure")
 
+    def _is_at(self, plan: Plan, leader: Rival, localizer: Localizer) -> bool:
+        goals = [(goal, localizer.atlas.spot(goal)) for goal in plan.goals]
+        # Where little else looks alike, one that kept in step through a check is this floor, taught twice.
+        may_share = self._checks > 0 and not localizer.setting.look_alikes
 
-def _is_at(plan: Plan, leader: Rival, localizer: Localizer) -> bool:
-    goals = [(goal, localizer.atlas.spot(goal)) for goal in plan.goals]
-    there = localizer.confidence(lambda rival: any(rival.is_at(*goal, SAME_PLACE, TURN) for goal in goals))
-    return there > SURE and leader.spread < _WIDEST_SPREAD
+        def agrees(rival: Rival) -> bool:
+            in_step = rival.proven >= _IN_STEP and rival.fit > WORTH_TRYING
+            return (may_share and in_step) or any(rival.is_at(*goal, SAME_PLACE, TURN) for goal in goals)
+
+        return localizer.confidence(agrees) > SURE and leader.spread < _WIDEST_SPREAD
 
 
 def _is_borne_out(leader: Rival, localizer: Localizer, plan: Plan) -> bool:

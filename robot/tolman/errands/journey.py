@@ -13,7 +13,7 @@ from tolman.errands.way import way_ahead
 from tolman.signals import STILL
 
 _BLOCKED_AFTER, _DIVERT_AFTER = 1.5, 10.0
-_MOST_TURNS_BACK = 6
+_MOST_TURNS_BACK = 3
 _AT_GOAL = metres(0.06)
 _MET_A_WALL = nats(3)  # against a guess whose way is blocked
 
@@ -78,10 +78,9 @@ class Journey:
         return Progress(progress.twist, "blocked", obstruction)
 
     def _go_back(self, now: Moment) -> Progress | None:
-        if self._retreat is None and (at_risk := over_the_brink(now.localizer)):
-            if self._turned_back == _MOST_TURNS_BACK:
-                return Progress(STILL, "lost", "either way may lead off the taught floor")
-            self._retreat = Retreat.to_one_of(at_risk, now.localizer)
+        # A wrong rival at a route's end is never refuted by turning back, so it cannot be heeded for ever.
+        if self._retreat is None and self._turned_back < _MOST_TURNS_BACK:
+            self._retreat = Retreat.to_one_of(over_the_brink(now.localizer), now.localizer)
             self._turned_back += self._retreat is not None
         self._retreat = self._retreat or Retreat.due(now.localizer, OUTDONE)
         if self._retreat is None:
