@@ -16,7 +16,6 @@ from bench.workers import Batch, Lane, load, rows_of, run_lanes
 from tolman.cli.progress import with_progress
 
 ROOT = Path(__file__).parents[1]
-UNSEEN_SEEDS = 400_000  # tuning keeps below 10,000
 LOWEST_PRIORITY = 19
 
 
@@ -79,7 +78,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("filters", nargs="*", help="run only rows whose area/name holds one of these")
     parser.add_argument("--trials", type=int, help="at most so many for each row")
-    parser.add_argument("--first-seed", type=int, default=UNSEEN_SEEDS)
+    parser.add_argument("--first-seed", type=int, help="in place of each row's own")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--journal", type=Path, help="a folder of results to resume; by default, this code's")
     options = parser.parse_args()
@@ -88,8 +87,13 @@ def main() -> int:
     if not chosen:
         parser.error("no row has such a name")
     rows = {name: row for name, row in chosen.items() if isinstance(row, Row) and not row.skip}
-    first = options.first_seed
-    seeds = {name: range(first, first + row.trials)[: options.trials] for name, row in rows.items()}
+    firsts = {
+        name: row.first_seed if options.first_seed is None else options.first_seed
+        for name, row in rows.items()
+    }
+    seeds = {
+        name: range(first, first + rows[name].trials)[: options.trials] for name, first in firsts.items()
+    }
     journal = options.journal or ROOT / "build" / "prove" / fingerprint()
     journal.mkdir(parents=True, exist_ok=True)
     print(f"Each trial's result is kept in {journal}", flush=True)

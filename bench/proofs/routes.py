@@ -11,6 +11,7 @@ from bench.routes.scenes import REPEATS, SCENES, run_trial
 from bench.rows import Figure, Measure, Result, Row, Tally, mean, percent, total
 
 TRIALS = 500
+FIRST_SEED = 600_000  # failures on lower blocks have been studied
 SEED_BLOCK = 10_000  # a scene's seeds stay in the block of the row's, so unseen ones stay unseen
 
 
@@ -28,7 +29,7 @@ def pooled(name: str, scenes: Sequence[str], figures: Sequence[Figure], skip: st
         }
         return msgspec.structs.asdict(outcome) | verdicts
 
-    return Row(name, trial, TRIALS, [*figures, *ALWAYS], batch=REPEATS, skip=skip)
+    return Row(name, trial, TRIALS, [*figures, *ALWAYS], batch=REPEATS, skip=skip, first_seed=FIRST_SEED)
 
 
 def among(scene: str, measure: Measure) -> Measure:

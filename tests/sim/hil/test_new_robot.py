@@ -129,7 +129,8 @@ async def test_fault_9_one_stray_short_echo_does_not_lose_the_route_but_a_lastin
     ):
         end = await piloted.teach(ROUTE)
         await piloted.set_off(ROUTE)
-        await piloted.wait(2)
+        await piloted.wait(6)
+        assert stand.body.velocity.vx > 0.1
         ping, strays = stand.body.ping, [0.05]
         stand.body.ping = lambda sonar: strays.pop() if sonar == 0 and strays else ping(sonar)
         await piloted.wait(3)
