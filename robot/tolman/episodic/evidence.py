@@ -174,9 +174,9 @@ def bear_out(rival: Rival, distance: int, setting: Setting, as_taught: bool) -> 
     first, last = rival.covered or (rival.event, rival.event)
     rival.covered = min(first, rival.event), max(last, rival.event)
     fit = rival.fit + rival.excuse * setting.crowded
-    if fit < GOOD_FIT:
+    if fit < (0 if setting.crowded else GOOD_FIT):  # the excuse never makes up for all that people cost
         rival.strain = min(rival.strain + distance, _LONGEST_STRAIN + METRE)
-    elif rival.fit > _RELIEF:
+    elif fit > _RELIEF:
         rival.strain = max(rival.strain - 2 * distance, 0)
     if tolerant_fit(rival) > GOOD_FIT:
         rival.probation = max(rival.probation - distance // (1 + setting.look_alikes), 0)

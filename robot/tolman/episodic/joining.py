@@ -16,7 +16,7 @@ from tolman.episodic.route import Join, Route
 _NUDGE = metres(0.12)  # a person sets a robot down this near to "the same place"
 _NUDGES = np.array([[0, _NUDGE, -_NUDGE, 0, 0], [0, 0, 0, _NUDGE, -_NUDGE]])
 _EVENTS_EACH_WAY = 14
-_GOOD, _CLEAR_LEAD = nats(0.2), nats(0.35)
+_CLEAR_LEAD = nats(0.25)
 _ROUTES_A_PLACE = 4
 
 
@@ -58,7 +58,7 @@ def _pose_on(other: Route, theirs: int, route: Route, event: int) -> Spot | None
                 fits += np.minimum(_fits(moved, step, atlas, route, later), 0) // 4
     best = int(fits.argmax())
     elsewhere = np.abs(signed(guesses[model.HEADING] - guesses[model.HEADING, best])) > degrees(40)
-    if fits[best] < _GOOD or fits[best] - fits[elsewhere].max() < _CLEAR_LEAD:
+    if fits[best] < 0 or fits[best] - fits[elsewhere].max() < _CLEAR_LEAD:
         return None
     return Spot(*guesses[:3, best].tolist())
 

@@ -143,6 +143,11 @@ class Localizer:
             rival.proven, rival.probation = TRUST, 0
         self._face_every_way(event, here.heading, Rival(MOST_CREDIT, anchored=True, proven=TRUST))
 
+    def set_off(self) -> None:
+        """A new errand may bring a new load or a fresh battery, and so another pace for the same command."""
+        if self.looseness == model.FROM_COMMANDS:
+            model.roughen(self.belief.particles, self._dice)
+
     def cross(self, rival: Rival, event: int, here: Spot, there: Spot) -> None:
         """Moves a rival to another route, on which the pose `here` is `there`."""
         self.belief.cross(rival, event, here, there, self.looseness, self._dice)

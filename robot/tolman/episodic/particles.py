@@ -86,7 +86,7 @@ def spread_gains(particles: Ints, looseness: Looseness, dice: Dice) -> None:
 
 
 def roughen(particles: Ints, dice: Dice) -> None:
-    """Spreads copies of a few particles apart. Those few had long lost most of their gains, by chance."""
+    """Spreads the gains, which resampling narrows even where the readings say nothing of them."""
     particles[SPEED_GAIN:EVENT] += scaled(dice.bell(2, particles.shape[1]), ONE // 16)
 
 

@@ -75,6 +75,7 @@ class Task:
             return now.navigator.guard(STILL)
         if self.journey is None:
             self.journey = Journey(self.goal, now.network)
+            now.localizer.set_off()
         progress = self.journey.step(now)
         guarded = Progress(now.navigator.guard(progress.twist), progress.mode, progress.reason)
         twist, self.mode, self.reason = self.journey.judged(guarded, now)
