@@ -18,10 +18,12 @@ LONG_PROOF = metres(11)  # likewise, among look-alikes and after a wrong guess
 TRUST = metres(20)  # after which it is as good as a given one, and a misfit is put down to a changed room
 PROBATION = metres(2.5)  # of agreement, before a place is believed again after a suspected carry
 MOST_CREDIT = nats(12)  # the odds against having been carried unnoticed
+LIKELY = nats(3)  # the least odds against untaught floor, where there may be stairs, to drive on
 HOPELESS = nats(16)  # behind the best rival
 LONGEST_LAG = nats(8)  # of a rival that was left behind
 ON_ITS_LINE = metres(0.45)
 SAME_PLACE = metres(0.4)
+SMALL_SLIP = metres(0.55)
 
 # Neighbouring echoes share their errors, so a stride counts as a few independent ones, not as dozens.
 STRIDE = metres(0.2)
@@ -34,7 +36,7 @@ NOISE_IN_FIT = nats(0.08)  # a smaller lead is luck, or a better taught table
 _UNCONFIRMED = nats(0.15)  # what a guess loses where nothing bears it out
 _CONTRADICTED = nats(-0.1)
 _UNMOORED = nats(-0.3)
-_FIT_AT_A_CHANGED_PLACE = nats(-0.2)
+_FIT_AT_A_CHANGED_PLACE = nats(-0.3)
 _RELIEF = nats(0.45)
 _LONGEST_STRAIN = metres(2.5)
 _FIT_MILLIS = 800
@@ -107,8 +109,8 @@ def allowance_for_no_rivals(rivalry: int) -> int:
 
 def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], found: list[Match]) -> list[int]:
     """What each rival's fit says of its place, per echo."""
-    # What clashes with even the best place is the room's doing.
-    usual = max(rivals, key=lambda rival: rival.fit).objection
+    # What clashes with even the best place is the room's doing. So is a clash that no good place explains.
+    fittest = max(rivals, key=lambda rival: rival.fit)
     gained = []
     for rival, fit, match in zip(rivals, fits, found, strict=True):
         # A guess was picked for fitting, so it must beat luck. A trusted place need not: rooms change.
@@ -117,9 +119,17 @@ def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], found:
             luck = scaled(nats(BY_LUCK), match.known)
             # The rest is enough to keep it, but not to hold off a better fit.
             allowance = max(luck * is_firm(rival), min(luck + excuse(match.short, match.through), -fit))
-        if not is_firm(rival):
-            allowance -= max(rival.objection - usual, 0)
+        if rival.proven >= METRE and rival.mass < LIKELY:  # whatever its past, it is now only a guess
+            allowance = rival.excuse - _UNCONFIRMED
+        if not is_firm(rival) and (fittest.fit > GOOD_FIT or not is_trusted(rival)):
+            allowance -= max(rival.objection - fittest.objection, 0)
         gained.append(levelled(fit) + allowance)
+    if leader is not None:
+        leaders = gained[rivals.index(leader)]
+        gained = [
+            gain if _may_overtake(rival, match, leader) else min(gain, leaders)
+            for rival, match, gain in zip(rivals, found, gained, strict=True)
+        ]
     best = max(gained)
     gained = [min(gain + NOISE_IN_FIT, best) for gain in gained]
     if leader is None or not is_firm(leader) or (leaders := gained[rivals.index(leader)]) <= NOISE_IN_FIT:
@@ -128,13 +138,20 @@ def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], found:
     return [gain if is_trusted(r) else min(gain, leaders) for r, gain in zip(rivals, gained, strict=True)]
 
 
+def _may_overtake(rival: Rival, match: Match, leader: Rival) -> bool:
+    """In a changed room the true place fits poorly, so some wrong one, or one off every table, does better."""
+    if match.known < ONE // 4:
+        return False
+    beside = rival.is_at(leader.event, leader.spot, SMALL_SLIP)
+    return beside or rival.fit > WORTH_TRYING or not (is_confirmed(leader) and is_trusted(leader))
+
+
 def is_left_behind(rival: Rival, leader: Rival, aside: int) -> bool:
     """The robot followed a guess, and so drove off this rival's route before it could be refuted."""
     if rival is leader or aside < ON_ITS_LINE or (is_trusted(leader) and not is_trusted(rival)):
         return False
-    in_the_running = (
-        rival.proven >= STRIDE and rival.fit > _CONTRADICTED and rival.mass > leader.mass - nats(6)
-    )
+    least_fit = GOOD_FIT if is_trusted(leader) else _CONTRADICTED
+    in_the_running = rival.proven >= STRIDE and rival.fit > least_fit and rival.mass > leader.mass - nats(6)
     return rival.lag is not None or (in_the_running and aside < ON_ITS_LINE + STRIDE)
 
 
@@ -182,8 +199,8 @@ def bear_out(rival: Rival, distance: int, setting: Setting, as_taught: bool) -> 
         rival.probation = max(rival.probation - distance // (1 + setting.look_alikes), 0)
     if tolerant_fit(rival) < _UNMOORED or is_strained(rival):
         rival.anchored = False
-    # Driving one stretch to and fro proves little more than driving it once.
-    new_ground = distance // 3 if first < rival.event < last else distance
+    # Driving one stretch to and fro proves little, and so does a bare wall that would fit all along.
+    new_ground = distance // 3 if first < rival.event < last or rival.spread > SAME_PLACE else distance
     if fit > GOOD_FIT:
         rival.proven += new_ground * (min(fit, AMPLE_FIT) - GOOD_FIT) // (AMPLE_FIT - GOOD_FIT)
     elif as_taught and fit < _CONTRADICTED and rival.proven < PROOF * 3 // 2:

@@ -229,7 +229,7 @@ class Localizer:
             return
         found = matches(self.belief.rivals, exact, known_shares, self.atlas, heard, self.ring)
         # Likewise, one look round says all that one spot can say of the place, unless people spoilt it.
-        lost = self.leader is None or self.leader.mass < 0
+        lost = self.leader is None or self.leader.mass < evidence.LIKELY
         self._looked = max(self._looked - 4 * distance - lost * _ONE_LOOK * millis // _NEW_SCENE_MILLIS, 0)
         news = min(effort, STRIDE, _ONE_LOOK - self._looked)
         self._looked += news

@@ -3,20 +3,22 @@
 from collections.abc import Callable
 
 from tolman.episodic.belief import Belief, Rival
-from tolman.episodic.evidence import HOPELESS, MOST_CREDIT, PROOF
-from tolman.episodic.fixed import Dice, degrees, metres
+from tolman.episodic.evidence import HOPELESS, MOST_CREDIT, PROOF, is_trusted
+from tolman.episodic.fixed import Dice, degrees, metres, nats, signed
 from tolman.episodic.particles import LEADER_PARTICLES, RIVAL_PARTICLES, resampled, roughen
 
 MOST_RIVALS = 20
 _TWIN_DISTANCE, _TWIN_ANGLE = metres(0.15), degrees(8)
 _SPARE_PLACES = 4  # so that a crowd of fresh guesses cannot push out a place that was borne out
+_BEND, _BEND_EVENTS = degrees(25), 4
+_OUTVOTED_BY, _AS_LIKELY = 4, nats(3.5)
 
 
 def rank(belief: Belief, standing: Callable[[Rival], int], dice: Dice) -> Rival | None:
     """Drops the hopeless rivals, merges those that have met, and gives the leader the most particles."""
     if not belief.rivals:
         return None
-    leader, best = max(belief.rivals, key=standing), max(rival.mass for rival in belief.rivals)
+    leader, best = _leader(belief, standing), max(rival.mass for rival in belief.rivals)
     kept = [leader]
     # When there is no room for all, those that fit now are the last to go.
     for rival in sorted(belief.rivals, key=lambda rival: rival.mass + 8 * rival.fit, reverse=True):
@@ -37,3 +39,28 @@ def rank(belief: Belief, standing: Callable[[Rival], int], dice: Dice) -> Rival 
                 roughen(cloud, dice)
             belief.replace(rival, cloud)
     return leader
+
+
+def _leader(belief: Belief, standing: Callable[[Rival], int]) -> Rival:
+    """Along a bare corridor every event fits. To follow the one guess that turns is to leave taught floor."""
+    best = max(belief.rivals, key=standing)
+    if is_trusted(best) or not _is_at_a_bend(best, belief):
+        return best
+    straight_on = [
+        rival
+        for rival in belief.rivals
+        if rival.event in best.on_route
+        and rival.lag is None
+        and rival.mass > best.mass - _AS_LIKELY
+        and abs(signed(rival.spot.heading - best.spot.heading)) < _BEND
+        and not _is_at_a_bend(rival, belief)
+    ]
+    return max(straight_on, key=standing) if len(straight_on) >= _OUTVOTED_BY else best
+
+
+def _is_at_a_bend(rival: Rival, belief: Belief) -> bool:
+    before, after = (
+        max(rival.event - _BEND_EVENTS, rival.on_route[0]),
+        min(rival.event + _BEND_EVENTS, rival.on_route[-1]),
+    )
+    return abs(signed(belief.atlas.course.item(after) - belief.atlas.course.item(before))) > _BEND

@@ -4,8 +4,8 @@ from tolman.episodic import evidence
 from tolman.episodic import particles as model
 from tolman.episodic.belief import Belief, Rival
 from tolman.episodic.drive import Ring
-from tolman.episodic.evidence import GOOD_FIT, ON_ITS_LINE, POOR_FIT, PROOF, WORTH_TRYING
-from tolman.episodic.fixed import Dice
+from tolman.episodic.evidence import GOOD_FIT, ON_ITS_LINE, POOR_FIT, PROOF, SMALL_SLIP, WORTH_TRYING
+from tolman.episodic.fixed import Dice, Spot
 from tolman.episodic.glance import Heard
 from tolman.episodic.search import Search
 
@@ -39,14 +39,15 @@ class Recruiter:
         self._calls += 1
         if not (trials := self._search.trials(belief.atlas, heard, belief.rivals, self._dice, count, near)):
             return
-        leaders_fit, enough = 0, WORTH_TRYING
+        leaders_fit = 0
         if leader is not None:
             some = belief.cloud(leader)[:, ::4]
             leaders_fit = int(model.echo_scores(some, belief.atlas, heard, self._ring)[0].max())
-        if near is not None and on_its_line:  # in a changed room, no pose fits well
-            enough = min(enough, max(leaders_fit + GOOD_FIT, 0))
+        slipping = leader if near is not None and on_its_line else None
         for cloud, fit in trials:
-            if fit >= enough:
+            # In a changed room no pose fits well, but the best of many far ones fits a little by luck.
+            close = slipping and slipping.spot.distance(Spot(*cloud[:2, 0].tolist())) < SMALL_SLIP
+            if fit >= WORTH_TRYING or (close and fit >= max(leaders_fit + GOOD_FIT, 0)):
                 model.spread_gains(cloud, looseness, self._dice)
                 belief.add(rival := Rival(0), cloud)
                 evidence.welcome(rival, fit, leader, leaders_fit)

@@ -58,7 +58,9 @@ class Arrival:
         if (retreat := Retreat.due(localizer, STILL_IN_THE_RUNNING)) is not None:
             return retreat
         if self._checks < _MOST_CHECKS and localizer.ring.sees_behind:
-            far = self._checks > 0 or (evidence.is_proven(leader) and not borne_out)
+            # To and fro along a bare wall would only seem to narrow the spread.
+            vague = leader.spread >= _WIDEST_SPREAD
+            far = self._checks > 0 or vague or (evidence.is_proven(leader) and not borne_out)
             self._checks, self.waited = self._checks + 1, 0.0
             return Plan(now.network, [plan.event_at(LONG_PROOF if far else PROOF * 3 // 4)])
         return Progress(STILL, "lost", f"this may be {self._goal!r}, but the evidence is too weak to be sure")

@@ -4,7 +4,7 @@ import math
 
 from tolman.episodic import evidence
 from tolman.episodic.belief import Rival
-from tolman.episodic.evidence import GOOD_FIT, LONG_PROOF, POOR_FIT, PROOF, TRUST, WORTH_TRYING
+from tolman.episodic.evidence import GOOD_FIT, LIKELY, LONG_PROOF, POOR_FIT, PROOF, TRUST, WORTH_TRYING
 from tolman.episodic.fixed import TURN, metres, nats
 from tolman.episodic.localizer import Localizer
 from tolman.episodic.whereabouts import is_sure
@@ -16,7 +16,6 @@ _LOST_AFTER = 6.0  # seconds of looking round
 _LOOK_FOR, _LOOK_EVERY = 22.0, 40.0
 _BEYOND_THE_TABLES = metres(1.1)
 _FIT_TO_TRY = nats(0.05)
-_LEAST_TRUSTED_MASS = nats(5)  # a place that has lost so much of its credit has been wrong for metres
 _POOR_FIT_DISTANCE = 0.4  # metres that it may drive on, past a person or a moved box
 _GETTING_ON = 0.2  # metres
 _FITS_NOTHING = "what the sonars hear fits no taught place"
@@ -68,7 +67,7 @@ class Lookout:
 
     def _trouble(self, now: Moment) -> str:
         leader = now.localizer.leader
-        if leader is None or leader.mass < _LEAST_TRUSTED_MASS * evidence.is_trusted(leader):
+        if leader is None or leader.mass < LIKELY:
             return _FITS_NOTHING
         if now.localizer.belief.aside(leader) > _BEYOND_THE_TABLES:
             return "it is too far from any taught route"
