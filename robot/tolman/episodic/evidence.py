@@ -107,8 +107,10 @@ def allowance_for_no_rivals(rivalry: int) -> int:
     return min(max(AMPLE_FIT - rivalry, 0), GOOD_FIT)
 
 
-def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], found: list[Match]) -> list[int]:
-    """What each rival's fit says of its place, per echo."""
+def gains(
+    rivals: Sequence[Rival], leader: Rival | None, fits: list[int], found: list[Match], steered: bool
+) -> list[int]:
+    """What each rival's fit says of its place, per echo. A robot that is `steered` keeps to the leader's route."""
     # What clashes with even the best place is the room's doing. So is a clash that no good place explains.
     fittest = max(rivals, key=lambda rival: rival.fit)
     gained = []
@@ -124,7 +126,7 @@ def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], found:
         if not is_firm(rival) and (fittest.fit > GOOD_FIT or not is_trusted(rival)):
             allowance -= max(rival.objection - fittest.objection, 0)
         gained.append(levelled(fit) + allowance)
-    if leader is not None:
+    if leader is not None and steered:
         leaders = gained[rivals.index(leader)]
         gained = [
             gain if _may_overtake(rival, match, leader) else min(gain, leaders)
@@ -139,7 +141,7 @@ def gains(rivals: Sequence[Rival], leader: Rival | None, fits: list[int], found:
 
 
 def _may_overtake(rival: Rival, match: Match, leader: Rival) -> bool:
-    """In a changed room the true place fits poorly, so some wrong one, or one off every table, does better."""
+    """In a changed room the true place fits poorly, so a wrong one, or one off the tables, does better."""
     if match.known < ONE // 4:
         return False
     beside = rival.is_at(leader.event, leader.spot, SMALL_SLIP)

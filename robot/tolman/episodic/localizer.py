@@ -261,7 +261,7 @@ class Localizer:
         if leader is not None and leader.proven < TRUST and not leader.objection:
             index = rivals.index(leader)
             fits[index] += scaled(evidence.allowance_for_no_rivals(self.setting.rivalry), found[index].known)
-        gains = evidence.gains(rivals, leader, fits, found)
+        gains = evidence.gains(rivals, leader, fits, found, steered=self.preferred is not None)
         left_behind = []
         for rival, fit, gain, match in zip(rivals, fits, gains, found, strict=True):
             aside = self.belief.aside(rival)
