@@ -110,7 +110,7 @@ def allowance_for_no_rivals(rivalry: int) -> int:
 def gains(
     rivals: Sequence[Rival], leader: Rival | None, fits: list[int], found: list[Match], steered: bool
 ) -> list[int]:
-    """What each rival's fit says of its place, per echo. A robot that is `steered` keeps to the leader's route."""
+    """What each rival's fit says of its place, per echo. A `steered` robot keeps to the leader's route."""
     # What clashes with even the best place is the room's doing. So is a clash that no good place explains.
     fittest = max(rivals, key=lambda rival: rival.fit)
     gained = []
