@@ -1,0 +1,59 @@
+import pytest
+
+from tests.support.floor import DESK, DOOR, SINK, robot_in, teach
+from tolman.episodic import evidence
+from tolman.episodic import particles as model
+from tolman.episodic.atlas import Atlas
+from tolman.episodic.belief import Belief, Rival
+from tolman.episodic.evidence import LIKELY, MOST_CREDIT, TRUST
+from tolman.episodic.fixed import METRE, ONE, ORIGIN, Dice, Spot, metres, nats
+from tolman.episodic.match import Match
+from tolman.episodic.ranking import rank
+
+
+@pytest.fixture(scope="module")
+def corner():
+    drive = robot_in()
+    teach(drive, "corner", [DESK, DOOR, SINK])
+    return Atlas(drive.pilot.routes.values())
+
+
+@pytest.mark.parametrize(("straight_on", "turns"), [(4, False), (2, True)])
+def test_a_guess_at_a_bend_yields_to_many_as_likely_that_go_straight_on(corner, straight_on, turns):
+    belief, dice, at_the_bend = Belief(corner), Dice(), Rival(nats(8))
+    bend = int((corner.x > metres(2.4)).argmax())
+    for rival, event in [(at_the_bend, bend), *((Rival(nats(7)), 1 + 2 * k) for k in range(straight_on))]:
+        belief.add(rival, model.scattered(corner, event, corner.spot(event), (0, 0), 48, dice))
+    assert (rank(belief, lambda rival: rival.mass, dice) is at_the_bend) == turns
+
+
+def gains(*places):
+    """The first is the leader. Each has just fitted as it has lately."""
+    found = [Match(place.fit, place.fit, ONE, 0, 0) for place in places]
+    return evidence.gains(places, places[0], [place.fit for place in places], found, steered=True)
+
+
+@pytest.mark.parametrize(
+    ("fit", "away", "overtakes"),
+    [(0.3, 1.5, False), (0.3, 0.3, True), (0.6, 1.5, True)],
+    ids=["by luck", "a small slip", "a good fit"],
+)
+def test_in_a_changed_room_only_a_near_or_a_good_fit_gains_on_a_confirmed_place(fit, away, overtakes):
+    tracked = Rival(MOST_CREDIT, proven=TRUST + METRE, fit=nats(-0.3), on_route=range(9))
+    other = Rival(nats(6), proven=TRUST, fit=nats(fit), spot=Spot(metres(away), 0), on_route=range(9))
+    leaders, others = gains(tracked, other)
+    assert (others > leaders) == overtakes
+
+
+def test_a_place_that_has_become_unlikely_cannot_creep_back_on_a_weak_fit():
+    assert gains(Rival(LIKELY - 1, proven=TRUST, fit=nats(0.1)))[0] < 0
+    assert gains(Rival(LIKELY - 1, proven=TRUST, fit=nats(0.4)))[0] > 0
+    assert gains(Rival(MOST_CREDIT, proven=TRUST, fit=nats(0.1)))[0] > 0
+
+
+def test_no_particle_can_put_off_a_corner_by_hardly_moving():
+    slow, dice = model.particle_at(0, ORIGIN).repeat(100, axis=1), Dice()
+    slow[model.SPEED_GAIN] = ONE // 3
+    for _ in range(20):
+        model.move(slow, Spot(metres(0.1), 0), model.FROM_COMMANDS, dice)
+    assert slow[model.X].mean() > metres(1.3)
