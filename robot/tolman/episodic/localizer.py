@@ -74,7 +74,7 @@ class Localizer:
         self.glance = Glance(ring)
         self._recruiter = Recruiter(ring, self._dice)
         self.looseness = model.FROM_COMMANDS
-        self._updated_at = ORIGIN
+        self._updated_at = self._set_off_at = ORIGIN
         self._millis = self._search_millis = 0
         self._still_millis = self._looked = 0
         self._updates = 0
@@ -145,8 +145,9 @@ class Localizer:
 
     def set_off(self) -> None:
         """A new errand may bring a new load or a fresh battery, and so another pace for the same command."""
-        if self.looseness == model.FROM_COMMANDS:
+        if self.looseness == model.FROM_COMMANDS and self.glance.spot.distance(self._set_off_at) > METRE:
             model.roughen(self.belief.particles, self._dice)
+            self._set_off_at = self.glance.spot
 
     def cross(self, rival: Rival, event: int, here: Spot, there: Spot) -> None:
         """Moves a rival to another route, on which the pose `here` is `there`."""

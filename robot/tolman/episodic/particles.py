@@ -43,6 +43,7 @@ _WRONG_WAY = metres(0.3) ** 2
 _MOVING, _OPPOSED = metres(0.01), fixed.degrees(120)
 _PAST_THE_END = metres(0.5)
 _BESIDE = LANES * LANE // 2
+_SPEED_GAINS = ONE * 5 // 7, ONE * 7 // 5  # wide even with encoders, as the teacher may have had none
 _LANDMARK_EVENTS = 40
 _LANDMARK_SEEN, _LANDMARK_UNEXPECTED = nats(0.4), nats(-0.06)  # added to the mean per echo
 
@@ -56,15 +57,14 @@ class Looseness(NamedTuple):
     slip: int  # of heading, by turn
     gain_drift: int
     gain_spread: int  # when nothing is known
-    gain_limit: int  # not a deviation: the most by which a gain can be out
 
 
 def _looseness(*deviations: float) -> Looseness:
     return Looseness(*(round(deviation * ONE) for deviation in deviations))
 
 
-WITH_ENCODERS = _looseness(0.05, 0.03, 0.045, 0.07, 0.008, 0.12, 0.2)
-FROM_COMMANDS = _looseness(0.065, 0.04, 0.07, 0.12, 0.012, 0.18, 0.4)
+WITH_ENCODERS = _looseness(0.05, 0.03, 0.045, 0.07, 0.008, 0.12)
+FROM_COMMANDS = _looseness(0.065, 0.04, 0.07, 0.12, 0.012, 0.18)
 
 
 def scattered(atlas: Atlas, event: int, spot: Spot, spread: tuple[int, int], count: int, dice: Dice) -> Ints:
@@ -128,8 +128,7 @@ def move(particles: Ints, step: Spot, looseness: Looseness, dice: Dice) -> None:
     gains = particles[SPEED_GAIN:EVENT]
     gains += scaled(ONE - gains, distance // 100)
     # Or a wrong guess in a bare corridor would put off the corner that refutes it, by hardly moving.
-    most = ONE + looseness.gain_limit
-    particles[SPEED_GAIN].clip(ONE * ONE // most, most, out=particles[SPEED_GAIN])
+    particles[SPEED_GAIN].clip(*_SPEED_GAINS, out=particles[SPEED_GAIN])
 
 
 def slide(particles: Ints, millis: int, dice: Dice) -> None:

@@ -44,23 +44,32 @@ def rank(belief: Belief, standing: Callable[[Rival], int], dice: Dice) -> Rival 
 def _leader(belief: Belief, standing: Callable[[Rival], int]) -> Rival:
     """Along a bare corridor every event fits. To follow the one guess that turns is to leave taught floor."""
     best = max(belief.rivals, key=standing)
-    if is_trusted(best) or not _is_at_a_bend(best, belief):
+    if is_trusted(best):
         return best
-    straight_on = [
+    alike = [
         rival
         for rival in belief.rivals
         if rival.event in best.on_route
         and rival.lag is None
         and rival.mass > best.mass - _AS_LIKELY
         and abs(signed(rival.spot.heading - best.spot.heading)) < _BEND
-        and not _is_at_a_bend(rival, belief)
     ]
-    return max(straight_on, key=standing) if len(straight_on) >= _OUTVOTED_BY else best
+    if len(alike) <= _OUTVOTED_BY:
+        return best
+    ways = {rival: _ways_about(rival, belief) for rival in (best, *alike)}
+    straight_on = [
+        rival for rival in alike if _agree(*ways[rival]) and not _agree(ways[rival][1], *ways[best])
+    ]
+    outvoted = len(straight_on) >= max(_OUTVOTED_BY, len(alike) // 2)
+    return max(straight_on, key=standing) if outvoted else best
 
 
-def _is_at_a_bend(rival: Rival, belief: Belief) -> bool:
-    before, after = (
-        max(rival.event - _BEND_EVENTS, rival.on_route[0]),
-        min(rival.event + _BEND_EVENTS, rival.on_route[-1]),
-    )
-    return abs(signed(belief.atlas.course.item(after) - belief.atlas.course.item(before))) > _BEND
+def _ways_about(rival: Rival, belief: Belief) -> list[int]:
+    """Which way its route runs, from the robot's heading: a little before it, at it and after it."""
+    first, last = rival.on_route[0], rival.on_route[-1]
+    events = max(rival.event - _BEND_EVENTS, first), rival.event, min(rival.event + _BEND_EVENTS, last)
+    return [belief.atlas.course.item(event) - rival.spot.heading for event in events]
+
+
+def _agree(way: int, *others: int) -> bool:
+    return all(abs(signed(other - way)) < _BEND for other in others)

@@ -46,7 +46,9 @@ class Recruiter:
         slipping = leader if near is not None and on_its_line else None
         for cloud, fit in trials:
             # In a changed room no pose fits well, but the best of many far ones fits a little by luck.
-            close = slipping and slipping.spot.distance(Spot(*cloud[:2, 0].tolist())) < SMALL_SLIP
+            close = slipping and slipping.is_at(
+                cloud.item(model.EVENT, 0), Spot(*cloud[:3, 0].tolist()), SMALL_SLIP
+            )
             if fit >= WORTH_TRYING or (close and fit >= max(leaders_fit + GOOD_FIT, 0)):
                 model.spread_gains(cloud, looseness, self._dice)
                 belief.add(rival := Rival(0), cloud)
