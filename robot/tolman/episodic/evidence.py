@@ -121,7 +121,7 @@ def gains(
             luck = scaled(nats(BY_LUCK), match.known)
             # The rest is enough to keep it, but not to hold off a better fit.
             allowance = max(luck * is_firm(rival), min(luck + excuse(match.short, match.through), -fit))
-        if rival.proven >= METRE and rival.mass < LIKELY:  # it must earn its way back, as a guess does
+        if steered and rival.proven >= METRE and rival.mass < LIKELY:  # it must earn its way back
             allowance = rival.excuse - _UNCONFIRMED
         if not is_firm(rival) and (fittest.fit > GOOD_FIT or not is_trusted(rival)):
             allowance -= max(rival.objection - fittest.objection, 0)
