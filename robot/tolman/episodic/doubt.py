@@ -50,7 +50,9 @@ class Doubt:
             self._fits.clear()
             return "likely" if jolt > _HARD_JOLT and match.through and not crowded else "possible"
         if self.level > _LIMIT * (5 if crowded else 1):
-            return "likely" if _has_slid(leader) else "possible"
+            # A second mere doubt would set back the guess that is outclassing it, and so keep it in the lead.
+            doubted_again = leader.probation > 0 and not crowded and _best_guess(leader, rivals) > GOOD_FIT
+            return "likely" if _has_slid(leader) or doubted_again else "possible"
         return None
 
     def change_tables(self) -> None:
@@ -75,12 +77,16 @@ def _has_slid(leader: Rival) -> bool:
     return leader.anchored and is_vague(leader)
 
 
+def _best_guess(leader: Rival, rivals: Sequence[Rival]) -> int:
+    return max((rival.fit for rival in rivals if rival.proven < PROOF <= leader.proven), default=_MISFIT)
+
+
 def _misfit(leader: Rival, rivals: Sequence[Rival]) -> int:
     """How far the believed place falls short of the least fit, or of a guess that fits much better."""
     # Just after a hint, the leader is only one of several headings at the right place.
     likely = leader.mass - nats(3)
     believed = max(tolerant_fit(r) for r in rivals if r is leader or (r.proven >= PROOF and r.mass >= likely))
-    other = max((r.fit for r in rivals if r.proven < PROOF <= leader.proven), default=_MISFIT)
+    other = _best_guess(leader, rivals)
     enough = other - NOISE_IN_FIT if _has_slid(leader) else min(other - _OUTCLASSED, 0)
     return max(_MISFIT, enough) - believed
 

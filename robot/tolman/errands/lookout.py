@@ -13,6 +13,7 @@ from tolman.signals import STILL, Twist
 
 LOOKING = Twist(wz=0.6)
 _LOST_AFTER = 6.0  # seconds of looking round
+_SEARCH_FOR = 5.0  # seconds after a possible carry, before it drives on a place that no longer fits
 _LOOK_FOR, _LOOK_EVERY = 22.0, 40.0
 _BEYOND_THE_TABLES = metres(1.1)
 _FIT_TO_TRY = nats(0.05)
@@ -26,6 +27,7 @@ class Lookout:
         self._most_wasted = LONG_PROOF + network_length * 5 // 4
         self._carries: int | None = None
         self._look_left = 0.0  # radians
+        self._search_left = 0.0  # seconds
         self._looked_for = 0.0
         self._driven = 0.0  # since it last looked round
         self._unsupported = 0.0
@@ -41,10 +43,12 @@ class Lookout:
         localizer = now.localizer
         if localizer.carries != self._carries:
             self._carries = localizer.carries
+            self._search_left = _SEARCH_FOR
             if not is_sure(localizer):
                 self.look_once(localizer)
         trouble = self._trouble(now)
-        if trouble or self._look_left > 0:
+        self._search_left -= now.seconds
+        if trouble or self._look_left > 0 or (self._search_left > 0 and _is_in_doubt(localizer.leader)):
             return self.look_round(now, trouble)
         self._driven += now.distance
         if self._driven > _GETTING_ON:
@@ -95,6 +99,10 @@ def doubt_if_elsewhere(localizer: Localizer) -> bool:
         return False
     localizer.suspect_carry(likely=leader.probation > 0)
     return True
+
+
+def _is_in_doubt(leader: Rival | None) -> bool:
+    return leader is not None and leader.probation > 0 and evidence.tolerant_fit(leader) < GOOD_FIT
 
 
 def _least_fit_to_drive(leader: Rival, crowded: bool) -> int:

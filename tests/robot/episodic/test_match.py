@@ -7,7 +7,7 @@ from tests.support.floor import HALL, RIG, robot_in, two_legs
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Rival
 from tolman.episodic.doubt import Doubt
-from tolman.episodic.evidence import TRUST
+from tolman.episodic.evidence import PROBATION, TRUST
 from tolman.episodic.fixed import METRE, ONE, RADIAN, Spot, metres, nats
 from tolman.episodic.glance import Heard
 from tolman.episodic.match import Match, matches
@@ -60,3 +60,11 @@ def alarms(fits, short=0):
 )
 def test_only_a_sudden_fall_in_fit_that_people_do_not_explain_suggests_a_carry(fits, short, expected):
     assert alarms(fits, short) == expected
+
+
+@pytest.mark.parametrize(("probation", "expected"), [(0, "possible"), (PROBATION, "likely")])
+def test_a_place_that_is_outclassed_again_while_on_probation_is_given_up(probation, expected):
+    leader, guess = Rival(0, proven=TRUST, probation=probation, fit=nats(-0.25)), Rival(0, fit=nats(0.55))
+    doubt, match = Doubt(), Match(leader.fit, leader.fit, ONE, 0, 0)
+    raised = {doubt.alarm(leader, [leader, guess], match, 16, 200, crowded=False) for _ in range(10)}
+    assert raised == {None, expected}
