@@ -13,8 +13,9 @@ from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Belief, Rival
 from tolman.episodic.drive import Ring
 from tolman.episodic.evidence import ECHOES_FOR_POSE
-from tolman.episodic.fixed import BINS, METRE, NAT, TURN, Dice
+from tolman.episodic.fixed import BINS, NAT, TURN, Dice
 from tolman.episodic.glance import Heard
+from tolman.episodic.slopes import SLOPE_SHIFT
 from tolman.episodic.tables import LANE, LANES, MIDDLE
 from tolman_sim.trials.drive import Drive
 
@@ -34,11 +35,13 @@ def float_event(cloud: Ints, atlas: Atlas, heard: Heard, ring: Ring) -> int:
     course = np.exp(1j * atlas.course[event] * radians)
     beside = offset / course
     lane = np.floor(beside.imag / LANE + 0.5).astype(int)
-    on_map = (np.abs(beside.imag) < LANES * LANE / 2) & (np.abs(beside.real) < METRE / 2)
+    on_map = (np.abs(beside.imag) < LANES * LANE / 2) & (np.abs(beside.real) < model.PAST_THE_END)
     aims = cloud[model.HEADING] + heard.bearings[:, None]
     bins = np.floor((aims - atlas.heading[event]) * BINS / TURN + 0.5).astype(int) % BINS
-    starts = np.where(on_map, atlas.table_starts(event) + (lane + MIDDLE) * BINS, atlas.off_map)
-    nearer = ((offset - 1j * course * lane * LANE) * np.exp(-1j * aims * radians)).real
+    rows = np.where(on_map, atlas.table_rows(event), atlas.off_map)
+    starts = (rows * LANES + (lane + MIDDLE) * on_map) * BINS
+    by_along, by_aside = atlas.slopes[:, rows * BINS + bins] / 2**SLOPE_SHIFT
+    nearer = by_along * beside.real + by_aside * (beside.imag - lane * LANE)
     codes = ranges.encode(np.floor(heard.ranges[:, None] + nearer).astype(int))
     scores = ranges.log_odds(ring.reach, ranges.SHARP)[codes, atlas.tables[starts + bins]].mean(axis=0)
     weights: Floats = np.exp(cloud[model.WEIGHT] / NAT + ECHOES_FOR_POSE * scores)

@@ -48,16 +48,16 @@ def step_times(routes: list[Route], lesson_seed: int, hinted: bool) -> list[floa
     return times
 
 
-def forward_filter_times(routes: Sequence[Route]) -> list[float]:
-    """float32, over events only: no heading, no offset, and no steering."""
-    views = widened(np.concatenate([route.views for route in routes]), 4)[:, ::4].astype(np.float32)
-    belief, times = np.full(len(views), 1 / len(views), np.float32), []
+def forward_filter_times(routes: Sequence[Route], kind: type[np.floating]) -> list[float]:
+    """Over events only: no heading, no offset, and no steering."""
+    views = widened(np.concatenate([route.views for route in routes]), 4)[:, ::4].astype(kind)
+    belief, times = np.full(len(views), 1 / len(views), kind), []
     for row in range(50):
         heard = views[row]
         began = time.process_time()
-        belief = 0.6 * belief + 0.4 * np.roll(belief, 1) + np.float32(1e-9)
+        belief = 0.6 * belief + 0.4 * np.roll(belief, 1) + kind(1e-9)
         gaps = views - heard
-        belief *= np.exp(np.float32(-0.002) * np.einsum("ij,ij->i", gaps, gaps))
+        belief *= np.exp(kind(-0.002) * np.einsum("ij,ij->i", gaps, gaps))
         belief /= belief.sum()
         times.append(time.process_time() - began)
     return times
@@ -79,9 +79,13 @@ def main() -> None:
             medians[size, hinted] = median
             print(f"{size:>10,} {label:10} {median * 1e3:10.2f} {median / first[0]:6.2f}", end=" ")
             print(f"{p99 * 1e3:7.2f} {p99 / first[1]:6.2f}")
-    peer = float(np.median(forward_filter_times(stores[100_000])))
-    print(f"A numpy forward filter over 100,000 events: {peer * 1e3:.2f} ms an update;", end=" ")
-    print(f"a whole step is {peer / medians[100_000, True]:.1f}x as fast.")
+    for kind in (np.float64, np.float32):
+        peer = float(np.median(forward_filter_times(stores[100_000], kind)))
+        print(
+            f"A {kind.__name__} forward filter over 100,000 events: {peer * 1e3:.2f} ms an update;", end=" "
+        )
+        driving, searching = (peer / medians[100_000, hinted] for hinted in (True, False))
+        print(f"a whole step is {driving:.1f}x as fast while driving, {searching:.1f}x while searching.")
     began = time.process_time()
     Pilot(RIG.robot, stores[100_000])
     print(f"Making a Pilot with 100,000 events: {(time.process_time() - began) * 1e3:.0f} ms")

@@ -9,6 +9,7 @@ from tolman.arrays import Ints
 from tolman.episodic.fixed import BINS, Spot
 from tolman.episodic.ranges import UNKNOWN
 from tolman.episodic.route import SIGNATURE_SIZE, Route
+from tolman.episodic.slopes import slopes_at
 from tolman.episodic.tables import BLOCK, LANES, build_tables
 
 _CACHED_BLOCKS = 384  # 3.5 MB; more than all the particles can be in at once
@@ -29,8 +30,6 @@ class Atlas:
         self.motionless = bool(self.routes) and not self.drivable.any()
         self.x, self.y, self.heading = _stacked([route.poses for route in self.routes], 3).T.copy()
         self.course = _stacked([route.courses[:, None] for route in self.routes], 1)[:, 0]
-        self.outward = np.zeros(self.size, np.int8)  # -1 where a drivable route starts, 1 where it ends
-        self.outward[self.firsts[self.drivable]], self.outward[self.lasts[self.drivable]] = -1, 1
         self.signatures = _stacked([route.signatures for route in self.routes], SIGNATURE_SIZE).T.copy()
         self.landmarks = self._landmarks()
 
@@ -44,7 +43,8 @@ class Atlas:
         self._cache = np.zeros((_CACHED_BLOCKS * BLOCK + 1, LANES, BINS), np.uint16)
         self._cache[-1] = UNKNOWN
         self.tables = self._cache.reshape(-1)
-        self.off_map = _CACHED_BLOCKS * BLOCK * LANES * BINS
+        self.slopes = np.zeros((2, (_CACHED_BLOCKS * BLOCK + 1) * BINS), np.int8)
+        self.off_map = _CACHED_BLOCKS * BLOCK  # the row that knows nothing
 
     def locate(self, event: int) -> tuple[int, int]:
         """The index of an event's route, and its number along that route."""
@@ -71,8 +71,13 @@ class Atlas:
         pairs = zip(routes.tolist(), (events - self.firsts[routes]).tolist(), strict=True)
         return np.array([self.routes[route].views[event] for route, event in pairs])
 
-    def table_starts(self, events: Ints) -> Ints:
-        """Where each event's table begins in `tables`. Valid until the next call."""
+    def is_costly(self, event: int) -> bool:
+        """Its table is not built, and there are too many for a search ever to have built them all."""
+        block = (event + self._padding.item(self.route_of.item(event))) // BLOCK
+        return len(self._slot_of) > _CACHED_BLOCKS and self._slot_of.item(block) < 0
+
+    def table_rows(self, events: Ints) -> Ints:
+        """Each event's row of `tables` and of `slopes`. Valid until the next call."""
         block, within = np.divmod(events + self._padding.take(self.route_of.take(events)), BLOCK)
         slots = self._slot_of.take(block)
         self._uses += 1
@@ -81,17 +86,20 @@ class Atlas:
             for missing in np.unique(block[slots < 0]).tolist():
                 self._build(missing)
             slots = self._slot_of.take(block)
-        starts: Ints = (slots * BLOCK + within) * (LANES * BINS)
-        return starts
+        rows: Ints = slots * BLOCK + within
+        return rows
 
     def _build(self, block: int) -> None:
         slot = int(np.argmin(self._used_at))
         if self._block_in[slot] >= 0:
             self._slot_of[self._block_in[slot]] = -1
         self._block_in[slot], self._slot_of[block], self._used_at[slot] = block, slot, self._uses
-        route = int(np.searchsorted(self._first_blocks, block, side="right")) - 1
-        tables = build_tables(self.routes[route], (block - int(self._first_blocks[route])) * BLOCK)
+        index = int(np.searchsorted(self._first_blocks, block, side="right")) - 1
+        route, first = self.routes[index], (block - int(self._first_blocks[index])) * BLOCK
+        tables = build_tables(route, first)
         self._cache[slot * BLOCK :][: len(tables)] = tables
+        slopes = slopes_at(route, first + np.arange(len(tables))).reshape(2, -1)
+        self.slopes[:, slot * BLOCK * BINS :][:, : slopes.shape[1]] = slopes
 
     def _landmarks(self) -> dict[str, Ints]:
         """By label: rows of event, x and y, in order of event."""

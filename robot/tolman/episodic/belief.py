@@ -20,19 +20,19 @@ from tolman.episodic.particles import (
     Looseness,
     X,
     Y,
-    past_the_end,
+    blur,
     reframed,
     resampled,
     settle,
 )
 
-_WIDE = metres(0.35)
+_ASTRAY = metres(0.3)
 
 
 class Parting(NamedTuple):
-    """Where the robot drove off a rival's route, in the local frame and in the route's."""
+    """Where the robot drove off a rival's route, in the trail's frame and in the route's."""
 
-    local: Spot
+    on_trail: Spot
     event: int
     taught: Spot
 
@@ -48,6 +48,7 @@ class Rival:
     left: Parting | None = None  # likewise
     favoured: bool = False  # the robot has already gone back once to try its route
     strain: int = 0  # distance driven lately with only a middling fit
+    uneasy: int = 0  # distance still to be driven before its last clash or alarm is forgotten
     fit: int = 0  # recent log odds per echo
     short: int = 0  # recent shares of the echoes that clash
     through: int = 0
@@ -130,7 +131,8 @@ class Belief:
         dice: Dice,
     ) -> None:
         """Moves a rival to another route's event. The pose `here` is `there` on that route."""
-        cloud = reframed(self.cloud(rival), here, there, looseness, dice)
+        cloud = reframed(self.cloud(rival), here, there)
+        blur(cloud, metres(0.06), degrees(4), looseness, dice)
         cloud[EVENT], rival.covered = event, None
         settle(cloud, self.atlas)
         self.replace(rival, cloud)
@@ -140,22 +142,25 @@ class Belief:
         sizes = [rival.size for rival in self.rivals]
         firsts = np.cumsum(sizes) - sizes
         log_weights = self.particles[WEIGHT]
-        # Low scores past a route's end would hold a wide cloud back, in a bare corridor.
-        if any(wide := [rival.spread > _WIDE for rival in self.rivals]):
-            unjudged = past_the_end(self.particles, self.atlas) & np.repeat(wide, sizes)
-            votes = fixed.probability(-log_weights) * ~unjudged
-            usual = np.add.reduceat(votes * log_odds, firsts) // np.maximum(np.add.reduceat(votes, firsts), 1)
-            log_odds = np.where(unjudged, np.maximum(usual.repeat(sizes), log_odds), log_odds)
         log_weights += log_odds
         log_weights -= np.maximum.reduceat(log_weights, firsts).repeat(sizes)
         weights = _summarise(self.rivals, self.particles)
         totals = np.add.reduceat(weights, firsts)
+        for rival in self.rivals:
+            self._keep_to_one_branch(rival)
         sums = np.add.reduceat(np.array([weights, *measures]) * weights, firsts, axis=1)
         for index in np.flatnonzero(2 * totals * totals < sums[0] * sizes).tolist():
             cloud = self.cloud(self.rivals[index])
             cloud[:] = resampled(cloud, sizes[index], dice)
         means: list[list[int]] = (sums[1:] // totals).tolist()
         return means
+
+    def _keep_to_one_branch(self, rival: Rival) -> None:
+        """Where a route passes one spot twice, the mean of events from both passes lies somewhere else."""
+        if self.aside(rival) > _ASTRAY:
+            events = self.cloud(rival)[EVENT]
+            if np.abs(events - rival.event).min() > 1:
+                events[:] = rival.event = int(np.sort(events)[len(events) // 2])
 
 
 def _summarise(rivals: list[Rival], particles: Ints) -> Ints:

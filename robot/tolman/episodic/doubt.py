@@ -2,28 +2,32 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Rival
-from tolman.episodic.evidence import GOOD_FIT, NOISE_IN_FIT, PROOF, is_vague, tolerant_fit
+from tolman.episodic.evidence import AMPLE_FIT, GOOD_FIT, NOISE_IN_FIT, PROOF, STRIDE, is_vague, tolerant_fit
 from tolman.episodic.fixed import degrees, nats, signed
 from tolman.episodic.glance import Glance
 from tolman.episodic.match import Match, excuse
 from tolman.episodic.particles import expected_codes, particle_at
 from tolman.episodic.ranges import INFERRED, NO_ECHO
 
-Alarm = Literal["possible", "likely"] | None
-
 _MISFIT, _OUTCLASSED = nats(-0.5), nats(0.55)  # on its own, and behind another place
+_SPOILT = nats(-0.3)
 _LIMIT = nats(0.3)  # fit below that, times seconds
 _LONGEST_UPDATE = 400  # ms
 _BEFORE, _AFTER = 6, 3  # updates
 _JOLT, _HARD_JOLT = nats(5), nats(8)  # a fall in fit, times the root of the echoes that show it
 _SAME, _WELL_BEYOND = 7, 14  # codes
+
+
+class Alarm(NamedTuple):
+    likely: bool  # a carry, and not merely a possible one
+    is_plain: bool = False  # nothing but a carry would have done it
 
 
 class Doubt:
@@ -41,18 +45,19 @@ class Doubt:
 
     def alarm(
         self, leader: Rival, rivals: Sequence[Rival], match: Match, echoes: int, millis: int, crowded: bool
-    ) -> Alarm:
+    ) -> Alarm | None:
         """Among people fits come and go, so it takes more to rouse it."""
         self._millis += millis
         self.level = max(self.level + _misfit(leader, rivals) * min(millis, _LONGEST_UPDATE) // 1000, 0)
         jolt = self._jolt(leader, match.exact + excuse(match.short, match.through), echoes)
         if jolt > (_HARD_JOLT if crowded else _JOLT):
             self._fits.clear()
-            return "likely" if jolt > _HARD_JOLT and match.through and not crowded else "possible"
+            plain = jolt > _HARD_JOLT and match.through > 0 and not crowded
+            return Alarm(likely=plain, is_plain=plain)
         if self.level > _LIMIT * (5 if crowded else 1):
             # A second mere doubt would set back the guess that is outclassing it, and so keep it in the lead.
-            doubted_again = leader.probation > 0 and not crowded and _best_guess(leader, rivals) > GOOD_FIT
-            return "likely" if _has_slid(leader) or doubted_again else "possible"
+            outdone = _is_outshone(leader, rivals) if crowded else _best_guess(leader, rivals) > GOOD_FIT
+            return Alarm(likely=_has_slid(leader, rivals) or (leader.probation > 0 and outdone))
         return None
 
     def change_tables(self) -> None:
@@ -72,22 +77,33 @@ class Doubt:
         return int((before - after) * math.isqrt(100 * sum(counts[_BEFORE:])) // 10 * (after < GOOD_FIT))
 
 
-def _has_slid(leader: Rival) -> bool:
-    """Vague though it has fitted all along, unlike a rival that is coming back from untaught floor."""
-    return leader.anchored and is_vague(leader)
+def _has_slid(leader: Rival, rivals: Sequence[Rival]) -> bool:
+    """It is vague though it has fitted all along, and a guess further along the same wall fits better."""
+    if not (leader.anchored and is_vague(leader)):
+        return False
+    in_line = (rival for rival in rivals if leader.is_at(rival.event, rival.spot, 5 * leader.spread))
+    return _best_guess(leader, in_line) > leader.fit
 
 
-def _best_guess(leader: Rival, rivals: Sequence[Rival]) -> int:
+def _best_guess(leader: Rival, rivals: Iterable[Rival]) -> int:
     return max((rival.fit for rival in rivals if rival.proven < PROOF <= leader.proven), default=_MISFIT)
+
+
+def _is_outshone(leader: Rival, rivals: Sequence[Rival]) -> bool:
+    """People spoil every place's fit. They are no excuse where a guess has fitted amply along a stride."""
+    moved = (rival for rival in rivals if rival.proven >= STRIDE)
+    return leader.fit < _SPOILT and _best_guess(leader, moved) > AMPLE_FIT
 
 
 def _misfit(leader: Rival, rivals: Sequence[Rival]) -> int:
     """How far the believed place falls short of the least fit, or of a guess that fits much better."""
+    if _is_outshone(leader, rivals):
+        return _best_guess(leader, rivals) - leader.fit
     # Just after a hint, the leader is only one of several headings at the right place.
     likely = leader.mass - nats(3)
     believed = max(tolerant_fit(r) for r in rivals if r is leader or (r.proven >= PROOF and r.mass >= likely))
     other = _best_guess(leader, rivals)
-    enough = other - NOISE_IN_FIT if _has_slid(leader) else min(other - _OUTCLASSED, 0)
+    enough = other - NOISE_IN_FIT if _has_slid(leader, rivals) else min(other - _OUTCLASSED, 0)
     return max(_MISFIT, enough) - believed
 
 

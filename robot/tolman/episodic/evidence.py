@@ -43,6 +43,7 @@ _FIT_MILLIS = 800
 _ONE_PERSON = ONE // 4  # of the echoes
 _FEW_CLASHES = ONE // 30
 _CLASH = nats(4)  # so that one wrong junction costs about as much as a wrong guess
+_UNEASE = metres(12)
 _SHORTEST_LAG = nats(1.5)
 _NEWS, _NEWS_AMONG_LOOK_ALIKES = nats(0.15), nats(0.06)  # in a good fit; a maze has few forms of junction
 _CREDIT_PER_METRE = nats(2.5)
@@ -62,6 +63,11 @@ def is_trusted(rival: Rival) -> bool:
 def is_strained(rival: Rival) -> bool:
     """Moved furniture spoils the fit at one spot. A look-alike corridor is a little off all along."""
     return rival.strain > _LONGEST_STRAIN
+
+
+def is_sharp(rival: Rival) -> bool:
+    """The readings pin it down, as those along a bare wall do not."""
+    return rival.spread < metres(0.22)
 
 
 def is_vague(rival: Rival) -> bool:
@@ -111,48 +117,63 @@ def gains(
     rivals: Sequence[Rival], leader: Rival | None, fits: list[int], found: list[Match], steered: bool
 ) -> list[int]:
     """What each rival's fit says of its place, per echo. A `steered` robot keeps to the leader's route."""
-    # What clashes with even the best place is the room's doing. So is a clash that no good place explains.
     fittest = max(rivals, key=lambda rival: rival.fit)
-    gained = []
-    for rival, fit, match in zip(rivals, fits, found, strict=True):
-        # A guess was picked for fitting, so it must beat luck. A trusted place need not: rooms change.
-        allowance = -_UNCONFIRMED * (rival.proven < METRE)
-        if rival.proven >= TRUST:
-            luck = scaled(nats(BY_LUCK), match.known)
-            # The rest is enough to keep it, but not to hold off a better fit.
-            allowance = max(luck * is_firm(rival), min(luck + excuse(match.short, match.through), -fit))
-        if steered and rival.proven >= METRE and rival.mass < LIKELY:  # it must earn its way back
-            allowance = rival.excuse - _UNCONFIRMED
-        if not is_firm(rival) and (fittest.fit > GOOD_FIT or not is_trusted(rival)):
-            allowance -= max(rival.objection - fittest.objection, 0)
-        gained.append(levelled(fit) + allowance)
-    if leader is not None and steered:
+    gained = [
+        levelled(fit) + _allowance(rival, fit, match, steered) - _objection(rival, fittest)
+        for rival, fit, match in zip(rivals, fits, found, strict=True)
+    ]
+    if leader is not None:
         leaders = gained[rivals.index(leader)]
         gained = [
-            gain if _may_overtake(rival, match, leader) else min(gain, leaders)
+            gain if _may_overtake(rival, match, leader, leaders, steered) else min(gain, leaders)
             for rival, match, gain in zip(rivals, found, gained, strict=True)
         ]
     best = max(gained)
-    gained = [min(gain + NOISE_IN_FIT, best) for gain in gained]
-    if leader is None or not is_firm(leader) or (leaders := gained[rivals.index(leader)]) <= NOISE_IN_FIT:
-        return gained
-    # While a trusted place still fits, a guess that fits better is only a tidier look-alike.
-    return [gain if is_trusted(r) else min(gain, leaders) for r, gain in zip(rivals, gained, strict=True)]
+    return [min(gain + NOISE_IN_FIT, best) for gain in gained]
 
 
-def _may_overtake(rival: Rival, match: Match, leader: Rival) -> bool:
-    """In a changed room the true place fits poorly, so a wrong one, or one off the tables, does better."""
-    if match.known < ONE // 4:
+def _allowance(rival: Rival, fit: int, match: Match, steered: bool) -> int:
+    """A guess was picked for fitting, so it must beat luck. A trusted place need not: rooms change."""
+    if steered and rival.proven >= METRE and rival.mass < LIKELY:  # it must earn its way back
+        return rival.excuse - _UNCONFIRMED
+    if rival.proven < TRUST:
+        return -_UNCONFIRMED * (rival.proven < METRE)
+    luck = scaled(nats(BY_LUCK), match.known)
+    # The rest is enough to keep it, but not to hold off a better fit.
+    return max(luck * is_firm(rival), min(luck + excuse(match.short, match.through), -fit))
+
+
+def _objection(rival: Rival, fittest: Rival) -> int:
+    """What clashes with even the best place is the room's doing. So is one that no good place explains."""
+    if is_firm(rival) or (is_trusted(rival) and fittest.fit <= GOOD_FIT):
+        return 0
+    return max(rival.objection - fittest.objection, 0)
+
+
+def _may_overtake(rival: Rival, match: Match, leader: Rival, leaders_gain: int, steered: bool) -> bool:
+    """While a firm place still fits, a guess that fits better is only a tidier look-alike.
+
+    In a changed room the true place fits poorly, so a wrong one, or one off the tables, does better by luck.
+    """
+    if is_firm(leader) and leaders_gain > 0 and not is_trusted(rival):
         return False
+    if not steered:
+        return True
     beside = rival.is_at(leader.event, leader.spot, SMALL_SLIP)
-    return beside or rival.fit > WORTH_TRYING or not (is_confirmed(leader) and is_trusted(leader))
+    open_to_any = not (is_confirmed(leader) and is_trusted(leader))
+    return match.known >= ONE // 4 and (beside or rival.fit > WORTH_TRYING or open_to_any)
+
+
+def _is_a_slip(rival: Rival, leader: Rival) -> bool:
+    """The same guess at the way, but somewhat further along it or further back."""
+    return leader.is_at(rival.event, rival.spot, metres(3), degrees(40))
 
 
 def is_left_behind(rival: Rival, leader: Rival, aside: int) -> bool:
     """The robot followed a guess, and so drove off this rival's route before it could be refuted."""
     if rival is leader or aside < ON_ITS_LINE or (is_trusted(leader) and not is_trusted(rival)):
         return False
-    least_fit = GOOD_FIT if is_trusted(leader) else _CONTRADICTED
+    least_fit = GOOD_FIT * _is_a_slip(rival, leader) if is_trusted(leader) else _CONTRADICTED
     in_the_running = rival.proven >= STRIDE and rival.fit > least_fit and rival.mass > leader.mass - nats(6)
     return rival.lag is not None or (in_the_running and aside < ON_ITS_LINE + STRIDE)
 
@@ -163,11 +184,12 @@ def trail_behind(rival: Rival, leader: Rival, look_alikes: bool, distance: int, 
     if lag is None:
         fitted_better = rival.proven >= PROOF and rival.fit > leader.fit + GOOD_FIT
         lag = -LONGEST_LAG if fitted_better else max(leader.mass - rival.mass, _SHORTEST_LAG)
-    news = scaled(
-        _NEWS_AMONG_LOOK_ALIKES if look_alikes or is_trusted(rival) else _NEWS, distance * ONE // STRIDE
-    )
+    rate = _NEWS_AMONG_LOOK_ALIKES if look_alikes or is_trusted(rival) else _NEWS
+    news = scaled(rate, distance // (1 if is_sharp(leader) else 3) * ONE // STRIDE)
     if not is_trusted(leader):
         news += scaled(min(leader.fit - GOOD_FIT, 0) - leader.objection, strides)
+    elif lag < LONGEST_LAG:  # a place that was given, but left by a guess at the heading
+        news += scaled(min(tolerant_fit(leader), 0) - leader.objection, strides)
     rival.lag = min(max(lag + news * ECHOES_FOR_PLACE, -LONGEST_LAG), LONGEST_LAG)
     rival.mass, rival.fit = leader.mass - max(rival.lag, _SHORTEST_LAG), 0
 
@@ -180,12 +202,13 @@ def remember(rival: Rival, fit: int, match: Match, millis: int, setting: Setting
     clashes = rival.through + rival.short * (rival.proven < TRUST and not setting.crowded)
     rival.objection = scaled(_CLASH, max(clashes - 2 * setting.stray - _FEW_CLASHES, 0))
     # With an excuse a guess would fit anywhere, so it gets one only among people, and only for one person.
+    # A vague place gets as much, which is also about what a shut door hides.
     if rival.proven >= TRUST and setting.crowded:
         rival.excuse = excuse(rival.short, 0)
-    elif setting.crowded:
+    elif setting.crowded or (is_confirmed(rival) and is_vague(rival)):
         rival.excuse = excuse(min(rival.short, _ONE_PERSON), rival.through)
     else:
-        rival.excuse = excuse(rival.short, rival.through) * (is_confirmed(rival) and not is_vague(rival))
+        rival.excuse = excuse(rival.short, rival.through) * is_confirmed(rival)
 
 
 def bear_out(rival: Rival, distance: int, setting: Setting, as_taught: bool) -> None:
@@ -199,6 +222,8 @@ def bear_out(rival: Rival, distance: int, setting: Setting, as_taught: bool) -> 
         rival.strain = max(rival.strain - 2 * distance, 0)
     if tolerant_fit(rival) > GOOD_FIT:
         rival.probation = max(rival.probation - distance // (1 + setting.look_alikes), 0)
+    clash = as_taught and setting.is_plain(rival.through)
+    rival.uneasy = _UNEASE if clash else max(rival.uneasy - distance, 0)
     if tolerant_fit(rival) < _UNMOORED or is_strained(rival):
         rival.anchored = False
     # Driving one stretch to and fro proves little, and so does a bare wall that would fit all along.
@@ -208,14 +233,16 @@ def bear_out(rival: Rival, distance: int, setting: Setting, as_taught: bool) -> 
     elif as_taught and fit < _CONTRADICTED and rival.proven < PROOF * 3 // 2:
         rival.proven = rival.proven * 3 // 4
     if as_taught and setting.look_alikes and not is_trusted(rival):
-        rival.proven -= rival.proven * min(2 * distance * rival.objection // NAT, METRE) // METRE
+        # All else being alike, one wall that is missing is all that there is to tell places by.
+        lost = METRE if clash else min(2 * distance * rival.objection // NAT, METRE)
+        rival.proven -= rival.proven * lost // METRE
 
 
 def suspect_carry(rivals: Sequence[Rival], likely: bool) -> None:
     """The old places stay rivals, for the misfit may be only people or furniture."""
     excess = max((rival.mass - _HEAD_START for rival in rivals), default=0)
     for rival in rivals:
-        rival.fit, rival.anchored = min(rival.fit, 0), False
+        rival.fit, rival.anchored, rival.uneasy = min(rival.fit, 0), False, _UNEASE
         if likely or rival.proven < PROOF or rival.lag is not None:
             rival.mass, rival.proven, rival.probation = min(rival.mass - max(excess, 0), 2 * NAT), 0, 0
         else:
@@ -232,11 +259,12 @@ def welcome(rival: Rival, fit: int, leader: Rival | None, leaders_fit: int) -> N
     if leader is None:
         return
     handicap = credit(leader)
-    if leader.proven >= PROOF and leader.is_at(rival.event, rival.spot, metres(3), degrees(40)):
+    if leader.proven >= PROOF and _is_a_slip(rival, leader):
         slip = leader.spot.distance(rival.spot) * ONE // (metres(0.25) + 2 * leader.spread)
         if (unlikely := _SLIP_CREDIT + scaled(NAT, scaled(slip, slip))) < MOST_CREDIT:
             handicap = min(handicap, unlikely)
             rival.anchored, rival.probation, rival.strain = leader.anchored, leader.probation, leader.strain
+            rival.uneasy = leader.uneasy
             rival.proven = leader.proven // (1 if leader.proven >= TRUST else 2)  # a wrong guess slips too
     lead = ECHOES_AT_BIRTH * (fit - leaders_fit - NOISE_IN_FIT)
     rival.mass = max(rival.mass, leader.mass + min(lead, handicap // 2) - handicap)

@@ -17,7 +17,6 @@ _MOST_ECHOES = 24
 _STALE_DISTANCE = metres(0.2)
 _STALE_TURN = degrees(100)
 _STALE_MILLIS = 4000
-_TRAIL_STRIDES = 80
 
 
 class Heard(NamedTuple):
@@ -33,7 +32,6 @@ class Glance:
         self._clock = 0
         self.spot = ORIGIN
         self._poses: deque[tuple[int, int, int, int]] = deque(maxlen=16)  # clock, x, y, heading
-        self.trail: deque[tuple[Spot, Heard]] = deque(maxlen=_TRAIL_STRIDES)  # the way here
         self._ranges = np.full(len(ring.bearings), NOT_HEARD)
         self._heard_at = np.zeros(len(ring.bearings), np.int64)
         self.steps = Steps(self._bearings)
@@ -62,8 +60,6 @@ class Glance:
         self.steps.add(sonars, encode(echoes[5]), heading, self._clock - self._taken_at)
         self._taken_at = self._clock
         self._around[:, bin_of(bearings)] = echoes
-        if not self.trail or self.trail[-1][0].distance(self.spot) >= _STALE_DISTANCE:
-            self.trail.append((self.spot, self.all_round(self.spot)))
         return _from(self.spot, echoes)
 
     def all_round(self, origin: Spot) -> Heard:
@@ -81,7 +77,6 @@ class Glance:
     def forget(self) -> None:
         self._around[0] = self._clock - _STALE_MILLIS
         self.steps = Steps(self._bearings)
-        self.trail.clear()
 
 
 def _from(spot: Spot, echoes: Ints) -> Heard:

@@ -9,24 +9,23 @@ from tolman.episodic.belief import Belief, Rival
 from tolman.episodic.evidence import (
     AMPLE_FIT,
     ECHOES_FOR_PLACE,
-    ECHOES_FOR_POSE,
     NOISE_IN_FIT,
+    PROOF,
+    SAME_PLACE,
     WORTH_TRYING,
     levelled,
-    remember,
 )
-from tolman.episodic.fixed import Dice, Spot, degrees, metres, nats
+from tolman.episodic.fixed import Spot, degrees, metres, nats
 from tolman.episodic.glance import Heard
 from tolman.episodic.localizer import Localizer
-from tolman.episodic.match import matches
 from tolman.episodic.network import Network
+from tolman.episodic.retracing import Retracer
 from tolman.episodic.search import Search
 from tolman.episodic.whereabouts import better_route
 
 _MOST_LOOK_ALIKES = 24
 _REFUTED = nats(5)
 _STRIDES_A_TICK = 3
-_STRIDE_MILLIS = 400
 
 
 class Hindsight:
@@ -35,14 +34,15 @@ class Hindsight:
     def __init__(self, localizer: Localizer) -> None:
         leader = localizer.leader
         assert leader is not None
-        self._dice, self._alarms = Dice(), localizer.alarms
-        self._search = Search(localizer.ring)
+        self._belief, self._alarms = Belief(localizer.atlas), localizer.alarms
+        self._retracer = Retracer(self._belief, localizer.ring, localizer.looseness, localizer.setting)
+        self._dice = self._retracer.dice
+        self._search = Search(localizer.ring, thrifty=False)
         self._searches = self._search.calls_to_cover(localizer.atlas)
-        self._spot, self._heard = localizer.glance.spot, localizer.glance.all_round(localizer.glance.spot)
-        self._trail: list[tuple[Spot, Heard]] = list(localizer.glance.trail)
+        self._spot, self._heard = localizer.on_trail(), localizer.glance.all_round(localizer.glance.spot)
+        self._trail: list[tuple[Spot, Heard]] = list(localizer.trail.strides)
         self._claim = Rival(0)
         self._claim_has_left = False
-        self._belief = Belief(localizer.atlas)
         self._belief.add(
             self._claim, model.resampled(localizer.belief.cloud(leader), model.RIVAL_PARTICLES, self._dice)
         )
@@ -90,20 +90,11 @@ class Hindsight:
         ]
 
     def _step_back(self, localizer: Localizer, network: Network, spot: Spot, heard: Heard) -> None:
-        particles = self._belief.particles
-        model.move(particles, self._spot.step_to(spot), localizer.looseness, self._dice)
-        model.settle(particles, localizer.atlas, -localizer.onward)
-        self._spot = spot
-        scores, known = model.echo_scores(particles, localizer.atlas, heard, localizer.ring)
-        exact, shares = self._belief.weigh(ECHOES_FOR_POSE * scores, [scores, known], self._dice)
-        rivals, fits = self._belief.rivals, []
-        if len(heard.ranges) == 0:
+        found = self._retracer.stride(self._spot.step_to(spot), heard, -localizer.onward)
+        self._spot, rivals = spot, self._belief.rivals
+        if not found:
             return
-        for rival, match in zip(
-            rivals, matches(rivals, exact, shares, localizer.atlas, heard, localizer.ring), strict=True
-        ):
-            remember(rival, match.fit, match, _STRIDE_MILLIS, localizer.setting)
-            fits.append(levelled(match.fit) - rival.objection)
+        fits = [levelled(match.fit) - rival.objection for rival, match in zip(rivals, found, strict=True)]
         claims = fits[rivals.index(self._claim)]
         self._claim_has_left |= _left_by_a_blind_join(self._claim, network)
         if self._claim_has_left:  # it fitted on the other route, or it would not be the claim
@@ -122,17 +113,13 @@ class Hindsight:
             for rival in self._others():
                 mass = leader.mass + min(rival.mass, _REFUTED)
                 localizer.belief.add(
-                    Rival(mass, proven=leader.proven, probation=leader.probation, fit=leader.fit),
+                    Rival(mass, proven=min(leader.proven, PROOF), probation=leader.probation, fit=leader.fit),
                     self._starts[rival],
                 )
 
 
 def _left_by_a_blind_join(rival: Rival, network: Network) -> bool:
-    """It may have come from another route, at an angle that nobody measured, so it cannot be refuted."""
-    if rival.spot.distance(network.atlas.spot(rival.event)) < metres(0.4):
-        return False
-    return any(
-        len(network.places[place]) > 1 and event not in network.joins
-        for event in range(rival.event - 2, rival.event + 3)
-        for place in network.places_at.get(event, ())
+    """It may have come from another route, so it cannot be refuted."""
+    return rival.spot.distance(network.atlas.spot(rival.event)) >= SAME_PLACE and network.is_at_a_blind_join(
+        rival.event
     )

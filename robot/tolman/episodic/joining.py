@@ -5,18 +5,23 @@ from collections.abc import Iterable
 import numpy as np
 from msgspec import structs
 
-from tolman.arrays import Ints
 from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
-from tolman.episodic.fixed import BIN, BINS, ORIGIN, Spot, cos_sin, degrees, metres, nats, scaled, signed
+from tolman.episodic.belief import Belief, Rival
+from tolman.episodic.evidence import GOOD_FIT, ON_ITS_LINE
+from tolman.episodic.fixed import BIN, BINS, Spot, degrees, metres, nats, signed
 from tolman.episodic.glance import Heard
 from tolman.episodic.ranges import RANGES, UNKNOWN
+from tolman.episodic.retracing import Retracer
 from tolman.episodic.route import Join, Route
+from tolman.episodic.setting import MOST_STRAYS, Setting
 
 _NUDGE = metres(0.12)  # a person sets a robot down this near to "the same place"
 _NUDGES = np.array([[0, _NUDGE, -_NUDGE, 0, 0], [0, 0, 0, _NUDGE, -_NUDGE]])
-_EVENTS_EACH_WAY = 14
+_SET_DOWN = metres(0.08), degrees(4)
+_EVENTS_EACH_WAY = 45
 _CLEAR_LEAD = nats(0.25)
+_REFUTED = nats(2.5)
 _ROUTES_A_PLACE = 4
 
 
@@ -42,34 +47,50 @@ def joined_by_name(route: Route, others: Iterable[Route]) -> Route:
 
 
 def _pose_on(other: Route, theirs: int, route: Route, event: int) -> Spot | None:
-    atlas, there = Atlas([other]), other.spot(theirs)
+    atlas = Atlas([other])
+    poses = _poses_that_fit(atlas, theirs, route, event)
+    if len(poses) > 1:
+        poses = [pose for pose in poses if _clash_along(atlas, theirs, pose, route, event) < _REFUTED]
+    return poses[0] if len(poses) == 1 else None
+
+
+def _poses_that_fit(atlas: Atlas, theirs: int, route: Route, event: int) -> list[Spot]:
+    """On the other route, from which this event's view might have been heard: two in a bare corridor."""
+    there = atlas.spot(theirs)
     guesses = np.zeros((model.ROWS, BINS * _NUDGES.shape[1]), np.int64)
     guesses[:2] = np.array(there[:2])[:, None] + _NUDGES.repeat(BINS, axis=1)
     guesses[model.HEADING] = np.tile(there.heading + np.arange(BINS) * BIN, _NUDGES.shape[1])
     guesses[model.EVENT] = theirs
-    fits = _fits(guesses, ORIGIN, atlas, route, event)
-    # An angle that lays one route along the other must fit there too. Leaving its floor costs nothing.
-    for way in (1, -1):
-        moved = guesses.copy()
-        for later in range(event + 2 * way, event + _EVENTS_EACH_WAY * way, 2 * way):
-            if 0 <= later < route.event_count:
-                moved[: model.EVENT] = guesses[: model.EVENT]
-                step = route.spot(event).step_to(route.spot(later))
-                fits += np.minimum(_fits(moved, step, atlas, route, later), 0) // 4
-    best = int(fits.argmax())
-    elsewhere = np.abs(signed(guesses[model.HEADING] - guesses[model.HEADING, best])) > degrees(40)
-    if fits[best] < 0 or fits[best] - fits[elsewhere].max() < _CLEAR_LEAD:
-        return None
-    return Spot(*guesses[:3, best].tolist())
-
-
-def _fits(guesses: Ints, step: Spot, atlas: Atlas, route: Route, event: int) -> Ints:
-    """Moves the guesses by a step, and scores an event's view from there."""
-    cos, sin = cos_sin(guesses[model.HEADING])
-    guesses[model.X] += scaled(cos, step.x) - scaled(sin, step.y)
-    guesses[model.Y] += scaled(sin, step.x) + scaled(cos, step.y)
-    guesses[model.HEADING] += step.heading
     model.settle(guesses, atlas)
+    fits = model.echo_scores(guesses, atlas, _heard_at(route, event), route.ring)[0]
+    left, poses = (fits > fits.max() - _CLEAR_LEAD) & (fits.max() >= 0), []
+    while left.any():
+        best = np.flatnonzero(left)[fits[left].argmax()]
+        poses.append(Spot(*guesses[:3, best].tolist()))
+        left &= np.abs(signed(guesses[model.HEADING] - poses[-1].heading)) > degrees(40)
+    return poses
+
+
+def _clash_along(atlas: Atlas, theirs: int, pose: Spot, route: Route, event: int) -> int:
+    """Log odds against a pose that lays one route along the other. Leaving its floor costs nothing."""
+    worst = 0
+    for way in (1, -1):
+        belief, rival, against = Belief(atlas), Rival(0, fit=GOOD_FIT), 0
+        retracer = Retracer(
+            belief, route.ring, model.FROM_COMMANDS, Setting(len(route.ring.bearings), stray=MOST_STRAYS)
+        )
+        cloud = model.scattered(atlas, theirs, pose, _SET_DOWN, model.LEADER_PARTICLES, retracer.dice)
+        model.spread_gains(cloud, model.FROM_COMMANDS, retracer.dice)
+        belief.add(rival, cloud)
+        for later in range(event + way, route.event_count if way > 0 else -1, way)[:_EVENTS_EACH_WAY]:
+            retracer.stride(route.spot(later - way).step_to(route.spot(later)), _heard_at(route, later))
+            if belief.aside(rival) >= ON_ITS_LINE:
+                break
+            against = max(against + GOOD_FIT - rival.fit + rival.objection, 0)
+            worst = max(worst, against)
+    return worst
+
+
+def _heard_at(route: Route, event: int) -> Heard:
     bearings = np.flatnonzero(route.views[event] != UNKNOWN)
-    heard = Heard(bearings * BIN, RANGES[route.views[event, bearings]])
-    return model.echo_scores(guesses, atlas, heard, route.ring)[0]
+    return Heard(bearings * BIN, RANGES[route.views[event, bearings]])

@@ -14,8 +14,10 @@ from tolman.episodic.drive import Ring, Sighting
 from tolman.episodic.evidence import (
     AMPLE_FIT,
     GOOD_FIT,
+    LONGEST_LAG,
     MOST_CREDIT,
     ON_ITS_LINE,
+    POOR_FIT,
     PROOF,
     SAME_PLACE,
     STRIDE,
@@ -35,6 +37,7 @@ from tolman.episodic.fixed import (
     nats,
     probability,
     scaled,
+    signed,
 )
 from tolman.episodic.glance import Glance, Heard
 from tolman.episodic.match import Match, matches
@@ -44,6 +47,7 @@ from tolman.episodic.ranking import rank
 from tolman.episodic.recruiting import Recruiter, is_unsettled
 from tolman.episodic.senses import Percept
 from tolman.episodic.setting import Setting
+from tolman.episodic.trail import Trail
 
 UPDATE_MILLIS = 150
 
@@ -52,7 +56,7 @@ _LOYALTY = nats(1)  # so that the robot does not dither between equal rivals
 _PREFERENCE = nats(3)
 _ONE_LOOK = 5 * STRIDE
 _NEW_SCENE_MILLIS = 10_000
-_SECTORS = 8
+_SECTORS, _SECTOR_PARTICLES = 8, 2 * RIVAL_PARTICLES
 _OTHER_HEADINGS = nats(2)  # the odds that a robot stands as it was taught
 
 
@@ -68,10 +72,11 @@ class Localizer:
         self.doubt = Doubt()
         self.alarms = 0  # carries suspected so far
         self.carries = 0  # those of them that put a proven place in doubt
-        self.setting = Setting()
+        self.setting = Setting(len(ring.bearings))
         self.ring = ring
         self._dice = Dice()
         self.glance = Glance(ring)
+        self.trail = Trail()
         self._recruiter = Recruiter(ring, self._dice)
         self.looseness = model.FROM_COMMANDS
         self._updated_at = self._set_off_at = ORIGIN
@@ -102,10 +107,22 @@ class Localizer:
             self._search_millis = 0
             self.leader = rank(self.belief, self._standing, self._dice)
 
+    @property
+    def waiting(self) -> list[Rival]:
+        """Rivals that were left behind, and neither outrun nor gone back for; the likeliest first."""
+        behind = (
+            r for r in self.belief.rivals if r.lag is not None and r.lag < LONGEST_LAG and not r.favoured
+        )
+        return sorted(behind, key=lambda rival: rival.lag or 0)
+
     def spot(self) -> Spot:
         """The leader's pose in its route's frame, as of the last reading."""
         assert self.leader is not None
         return self.leader.spot.then(self._updated_at.step_to(self.glance.spot))
+
+    def on_trail(self) -> Spot:
+        """The robot's pose in the trail's frame, likewise."""
+        return self.trail.spot.then(self._updated_at.step_to(self.glance.spot))
 
     def shares(self) -> list[tuple[Rival, int]]:
         """Each rival's probability; the rest is that of somewhere never taught."""
@@ -133,7 +150,7 @@ class Localizer:
     def hint(self, event: int) -> None:
         """The robot is said to be at this event, facing any way. What agrees with that is kept."""
         here = self.atlas.spot(event)
-        self.glance.forget()
+        self._forget_the_way()
         self.doubt = Doubt()
         self.belief.keep(
             [r for r in self.belief.rivals if r.is_at(event, here, metres(0.5), TURN) and r.fit > GOOD_FIT]
@@ -141,7 +158,9 @@ class Localizer:
         for rival in self.belief.rivals:
             rival.mass, rival.anchored = MOST_CREDIT + _PREFERENCE, True
             rival.proven, rival.probation = TRUST, 0
-        self._face_every_way(event, here.heading, Rival(MOST_CREDIT, anchored=True, proven=TRUST))
+        cloud = self._scatter(event, here, metres(0.1), degrees(14), _SECTOR_PARTICLES)
+        self._face_every_way(cloud, event, Rival(MOST_CREDIT, anchored=True, proven=TRUST))
+        self._updated_at = self.glance.spot
 
     def set_off(self) -> None:
         """A new errand may bring a new load or a fresh battery, and so another pace for the same command."""
@@ -155,15 +174,18 @@ class Localizer:
         if rival is self.leader:
             self.doubt.change_tables()
 
-    def cross_blind(self, event: int) -> None:
-        """Moves the leader to another route's event at the same place, at an unknown angle."""
+    def cross_blind(self, mine: int, event: int) -> None:
+        """Moves the leader from one event to another route's at the same place, at an unknown angle."""
         leader = self.leader
         assert leader is not None
-        heading = self.atlas.spot(event).heading + self.spot().heading - self.atlas.spot(leader.event).heading
+        here, there = self.atlas.spot(mine), self.atlas.spot(event)
+        cloud = model.resampled(self.belief.cloud(leader), _SECTOR_PARTICLES, self._dice)
+        cloud = model.reframed(cloud, here, there)
+        model.blur(cloud, metres(0.08), degrees(14), self.looseness, self._dice)
         self.belief.keep(
             [r for r in self.belief.rivals if not r.is_at(leader.event, leader.spot, METRE, TURN)]
         )
-        self._face_every_way(event, heading, leader)
+        self._face_every_way(cloud, event, leader)
 
     def favour(self, rival: Rival, parting: Parting) -> None:
         """Puts a rival in the lead, now that the robot is back where it left its route."""
@@ -171,17 +193,24 @@ class Localizer:
             other.mass = min(other.mass, MOST_CREDIT - _PREFERENCE + _LOYALTY)
         rival.mass, rival.fit, rival.lag, rival.left = MOST_CREDIT, AMPLE_FIT, None, None
         # Dead reckoning out and back has spread its own particles far too widely.
-        spot = parting.taught.then(parting.local.step_to(self._updated_at))
+        spot = parting.taught.then(parting.on_trail.step_to(self.trail.spot))
         self.belief.replace(
             rival, self._scatter(parting.event, spot, metres(0.3), degrees(12), LEADER_PARTICLES)
         )
         self.leader = rival
 
+    def blame_the_last_parting(self) -> bool:
+        """While a rival waits, a wrong turning explains a misfit better than a carry does."""
+        if waiting := self.waiting:
+            waiting[0].lag = -LONGEST_LAG
+            self.doubt.level = 0
+        return bool(waiting)
+
     def suspect_carry(self, likely: bool = False) -> None:
         self.alarms += 1
         self.carries += any(evidence.is_proven(rival) for rival in self.belief.rivals)
         self.doubt.level = self._looked = 0
-        self.glance.forget()
+        self._forget_the_way()
         evidence.suspect_carry(self.belief.rivals, likely)
 
     def use(self, atlas: Atlas) -> None:
@@ -196,10 +225,20 @@ class Localizer:
         self.looseness = model.WITH_ENCODERS if percept.measured else model.FROM_COMMANDS
         self._updates += 1
         heard = self.glance.take_new()
+        leader, self.trail.spot = self.leader, self.trail.spot.then(step)
+        reckoned = leader.spot.heading + step.heading if leader else 0
         if self.belief.rivals:
             self._predict(step, millis)
             self._correct(heard, step, millis)
+        if leader is not None and leader.fit > POOR_FIT:
+            self.trail.spot = self.trail.spot.then(Spot(heading=signed(leader.spot.heading - reckoned)))
+        if self.trail.stride_is_due:
+            self.trail.strides.append((self.trail.spot, self.glance.all_round(self.glance.spot)))
         self._sightings = []
+
+    def _forget_the_way(self) -> None:
+        self.glance.forget()
+        self.trail.strides.clear()
 
     def _predict(self, step: Spot, millis: int) -> None:
         particles = self.belief.particles
@@ -254,7 +293,9 @@ class Localizer:
             self.suspect_carry(likely=True)
             leader.mass = -2 * _PREFERENCE
         elif alarm := self.doubt.alarm(leader, rivals, match, echoes, millis, self.setting.crowded):
-            self.suspect_carry(likely=alarm == "likely")
+            explained = not alarm.is_plain and self.blame_the_last_parting()
+            if not explained:
+                self.suspect_carry(alarm.likely)
 
     def _weigh_rivals(self, found: list[Match], strides: int, distance: int, millis: int) -> None:
         rivals, leader = self.belief.rivals, self.leader
@@ -269,7 +310,7 @@ class Localizer:
             off_its_line = aside >= ON_ITS_LINE
             if leader and self._leads_to_goal(rival) and evidence.is_left_behind(rival, leader, aside):
                 left_behind.append(rival)
-                rival.left = rival.left or Parting(self.glance.spot, rival.event, rival.spot)
+                rival.left = rival.left or Parting(self.trail.spot, rival.event, rival.spot)
                 continue
             unjudged = self.exploring and off_its_line
             rival.mass += scaled(max(gains) if unjudged else gain, strides * evidence.ECHOES_FOR_PLACE)
@@ -292,18 +333,20 @@ class Localizer:
     def _standing(self, rival: Rival) -> int:
         return rival.mass + _LOYALTY * (rival is self.leader) + _PREFERENCE * self._leads_to_goal(rival)
 
-    def _face_every_way(self, event: int, likeliest: int, like: Rival) -> None:
-        here, spread = self.atlas.spot(event), max(like.spread, metres(0.1))
+    def _face_every_way(self, likeliest: Ints, event: int, like: Rival) -> None:
+        """Adds a rival for these particles, and one for each way of turning them about an event."""
+        here = self.atlas.spot(event)
         proven = (
             like.proven if like.anchored or like.proven >= TRUST else min(like.proven, evidence.LONG_PROOF)
         )
         for sector in range(_SECTORS):
-            spot = here._replace(heading=likeliest + sector * TURN // _SECTORS)
+            cloud = model.reframed(likeliest, here, here.then(Spot(heading=sector * TURN // _SECTORS)))
+            cloud[model.EVENT] = event
+            model.settle(cloud, self.atlas)
             mass = like.mass - (sector > 0) * _OTHER_HEADINGS
             rival = Rival(mass, like.anchored, proven, like.probation, fit=like.fit // 2)
-            self.belief.add(rival, self._scatter(event, spot, spread, degrees(14), RIVAL_PARTICLES * 2))
+            self.belief.add(rival, cloud)
         self.leader = max(self.belief.rivals, key=lambda rival: rival.mass)
-        self._updated_at = self.glance.spot
         self._still_millis = self._looked = self.doubt.level = 0
 
     def _scatter(self, event: int, spot: Spot, distance: int, angle: int, count: int) -> Ints:

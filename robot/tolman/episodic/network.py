@@ -71,6 +71,14 @@ class Network:
         nearest = min((gap for _, gap in firm), default=0)
         return [event for event, gap in firm if gap < nearest + metres(0.3)]
 
+    def is_at_a_blind_join(self, event: int) -> bool:
+        """Another route leads on from about here, at an angle that nobody measured."""
+        return any(
+            len(self.places[place]) > 1 and near not in self.joins
+            for near in range(event - 2, event + 3)
+            for place in self.places_at.get(near, ())
+        )
+
     def apart(self, event: int, other: int) -> int:
         """The distance along a route between two of its events."""
         route, within = self.atlas.locate(event)

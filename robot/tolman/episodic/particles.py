@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tolman.arrays import Bools, Ints
+from tolman.arrays import Ints
 from tolman.episodic import fixed
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.drive import Ring, Sighting
@@ -30,6 +30,7 @@ from tolman.episodic.fixed import (
 from tolman.episodic.glance import Heard
 from tolman.episodic.landmarks import tolerance
 from tolman.episodic.ranges import SHARP, UNKNOWN, agreement, encode
+from tolman.episodic.slopes import SLOPE_SHIFT
 from tolman.episodic.tables import LANE, LANES, MIDDLE
 
 X, Y, HEADING, SPEED_GAIN, TURN_GAIN, EVENT, WEIGHT = range(7)
@@ -41,7 +42,7 @@ _NEARBY = np.array([0, 1, -1, 2, -2, 4, -4, 8, -8])[:, None]
 _ONWARD = metres(0.05) ** 2
 _WRONG_WAY = metres(0.3) ** 2
 _MOVING, _OPPOSED = metres(0.01), fixed.degrees(120)
-_PAST_THE_END = metres(0.5)
+PAST_THE_END = metres(1.1)  # of a route, as far as its last table holds
 _BESIDE = LANES * LANE // 2
 _SPEED_GAINS = ONE * 5 // 7, ONE * 7 // 5  # wide even with encoders, as the teacher may have had none
 _LANDMARK_EVENTS = 40
@@ -64,7 +65,7 @@ def _looseness(*deviations: float) -> Looseness:
 
 
 WITH_ENCODERS = _looseness(0.05, 0.03, 0.045, 0.07, 0.008, 0.12)
-FROM_COMMANDS = _looseness(0.065, 0.04, 0.07, 0.12, 0.012, 0.18)
+FROM_COMMANDS = _looseness(0.065, 0.04, 0.07, 0.12, 0.012, 0.14)
 
 
 def scattered(atlas: Atlas, event: int, spot: Spot, spread: tuple[int, int], count: int, dice: Dice) -> Ints:
@@ -91,7 +92,7 @@ def roughen(particles: Ints, dice: Dice) -> None:
     particles[SPEED_GAIN:EVENT] += scaled(dice.bell(2, particles.shape[1]), ONE // 16)
 
 
-def reframed(particles: Ints, here: Spot, there: Spot, looseness: Looseness, dice: Dice) -> Ints:
+def reframed(particles: Ints, here: Spot, there: Spot) -> Ints:
     """The particles in another route's frame, where the pose `here` is `there`."""
     moved = particles.copy()
     (cos,), (sin,) = cos_sin(np.array([there.heading - here.heading]))
@@ -99,11 +100,14 @@ def reframed(particles: Ints, here: Spot, there: Spot, looseness: Looseness, dic
     moved[X] = there.x + scaled(dx, cos) - scaled(dy, sin)
     moved[Y] = there.y + scaled(dx, sin) + scaled(dy, cos)
     moved[HEADING] += there.heading - here.heading
-    # The join has an error of its own, and the other route was taught with other gains.
-    gain = looseness.gain_spread * 2 // 3
-    spreads = np.array([metres(0.06), metres(0.06), fixed.degrees(4), gain, gain])[:, None]
-    moved[:EVENT] += scaled(dice.bell(5, moved.shape[1]), spreads)
     return moved
+
+
+def blur(particles: Ints, distance: int, angle: int, looseness: Looseness, dice: Dice) -> None:
+    """A join has an error of its own, and the other route was taught with other gains."""
+    gain = looseness.gain_spread // 2
+    spreads = np.array([distance, distance, angle, gain, gain])[:, None]
+    particles[:EVENT] += scaled(dice.bell(5, particles.shape[1]), spreads)
 
 
 def move(particles: Ints, step: Spot, looseness: Looseness, dice: Dice) -> None:
@@ -159,15 +163,6 @@ def settle(particles: Ints, atlas: Atlas, onward: int = 1, step: Spot = ORIGIN) 
     particles[EVENT] = (cost << 24 | events).min(axis=0) & (1 << 24) - 1
 
 
-def past_the_end(particles: Ints, atlas: Atlas) -> Bools:
-    """No table tells what these should hear."""
-    event = particles[EVENT]
-    cos, sin = cos_sin(atlas.course.take(event))
-    along = (particles[X] - atlas.x.take(event)) * cos + (particles[Y] - atlas.y.take(event)) * sin
-    beyond: Bools = (along >> SHIFT) * atlas.outward.take(event) > metres(0.15)
-    return beyond
-
-
 def expected_codes(particles: Ints, atlas: Atlas, bearings: Ints) -> tuple[Ints, Ints]:
     """[bearing, particle]: the table's code, and how much nearer the particle is than the table's spot."""
     event = particles[EVENT]
@@ -175,15 +170,12 @@ def expected_codes(particles: Ints, atlas: Atlas, bearings: Ints) -> tuple[Ints,
     cos, sin = cos_sin(atlas.course.take(event))
     along, aside = (dx * cos + dy * sin) >> SHIFT, (dy * cos - dx * sin) >> SHIFT
     lane = (aside + LANE // 2) // LANE
-    on_map = (np.abs(aside) < _BESIDE) & (np.abs(along) < _PAST_THE_END)
-    starts = np.where(on_map, atlas.table_starts(event) + (lane + MIDDLE) * BINS, atlas.off_map)
-    aims = particles[HEADING] + bearings[:, None]
-    codes = atlas.tables.take(starts + fixed.bin_of(aims - atlas.heading.take(event)))
-
-    real = atlas.drivable.take(atlas.route_of.take(event))
-    dx, dy = (dx + ((lane * LANE * sin) >> SHIFT)) * real, (dy - ((lane * LANE * cos) >> SHIFT)) * real
-    cos, sin = cos_sin(aims)
-    return codes, (dx * cos + dy * sin) >> SHIFT
+    on_map = (np.abs(aside) < _BESIDE) & (np.abs(along) < PAST_THE_END)
+    rows = np.where(on_map, atlas.table_rows(event), atlas.off_map)
+    bins = fixed.bin_of(particles[HEADING] - atlas.heading.take(event) + bearings[:, None])
+    codes = atlas.tables.take((rows * LANES + (lane + MIDDLE) * on_map) * BINS + bins)
+    by_along, by_aside = atlas.slopes.take(rows * BINS + bins, axis=1)
+    return codes, (by_along * along + by_aside * (aside - lane * LANE)) >> SLOPE_SHIFT
 
 
 def echo_scores(particles: Ints, atlas: Atlas, heard: Heard, ring: Ring) -> tuple[Ints, Ints]:

@@ -23,7 +23,7 @@ def is_unsettled(leader: Rival | None, crowded: bool, updates: int, still_millis
 class Recruiter:
     def __init__(self, ring: Ring, dice: Dice) -> None:
         self._ring, self._dice = ring, dice
-        self._search = Search(ring)
+        self._search = Search(ring, thrifty=True)
         self._calls = 0
 
     def recruit(

@@ -22,11 +22,14 @@ _OFFSETS = [metres(aside) for aside in (0.35, -0.35, 0.7, -0.7, 0.5, -0.5, 0)]
 _TRIAL_PARTICLES, _TRIAL_ECHOES = 192, 12
 _TRIAL_SPREAD = metres(0.2), degrees(6)
 _PROMISING = nats(0.15)  # per echo
+_BAR_STEP = nats(0.015)
 
 
 class Search:
-    def __init__(self, ring: Ring) -> None:
-        self._ring = ring
+    def __init__(self, ring: Ring, thrifty: bool) -> None:
+        """In a large store, a `thrifty` search builds tables only for the best of its proposals."""
+        self._ring, self._thrifty = ring, thrifty
+        self._worth_a_table = _PROMISING
         self._calls = 0
         self._tried: deque[tuple[int, int]] = deque(maxlen=36)
 
@@ -73,13 +76,21 @@ class Search:
             row, column = divmod(int(scores.argmax()), BINS // 2)
             if scores[row, column] < _PROMISING * len(heard.ranges):
                 return
-            event, turn = int(events[row]), 2 * column
+            event, turn, fit = int(events[row]), 2 * column, scores.item(row, column) // len(heard.ranges)
             alike = np.abs(events - event) <= 2
             scores[np.ix_(alike, np.arange(column - 2, column + 3) % (BINS // 2))] = 0
             if not any(abs(event - e) <= 1 and (turn - t + 2) % BINS <= 4 for e, t in self._tried):
+                if self._thrifty and atlas.is_costly(event) and not self._is_among_the_best(fit):
+                    return
                 self._tried.append((event, turn))
                 x, y, heading = atlas.spot(event)
                 yield event, Spot(x, y, heading + turn * BIN).then(Spot(0, aside))
+
+    def _is_among_the_best(self, fit: int) -> bool:
+        """The bar settles where one proposal in four clears it."""
+        clears = fit >= self._worth_a_table
+        self._worth_a_table += 3 * _BAR_STEP if clears else -_BAR_STEP
+        return clears
 
     def _sifts(self, atlas: Atlas) -> bool:
         # A ring that hears one way only has no signature that is the same for every heading.

@@ -9,11 +9,12 @@ from tolman.episodic.fixed import METRE, ONE, degrees, metres, nats
 _RIVALRY_FADES = nats(0.02)  # each metre
 _LOOK_ALIKE_DISTANCE, _LOOK_ALIKE_FIT = metres(1.2), nats(0.4)
 _STRAY_MILLIS = 8000
-_MOST_STRAYS = ONE // 25  # or a wrong guess would teach it to overlook its own clashes
+MOST_STRAYS = ONE // 25  # or a wrong guess would teach it to overlook its own clashes
 
 
 @dataclass
 class Setting:
+    sonars: int
     crowded: bool = False  # people are about
     rivalry: int = 0  # the best fit that any other place has kept up lately
     look_alikes: bool = False  # since the place was last trusted, several others have fitted for a metre
@@ -31,9 +32,13 @@ class Setting:
         self.look_alikes |= any(not r.is_at(alike[0].event, alike[0].spot, METRE, degrees(40)) for r in alike)
         self.guessing += distance
 
+    def is_plain(self, clashes: int) -> bool:
+        """Whether this share of the echoes is more than one sonar's, which may merely graze a wall."""
+        return 4 * clashes * min(self.sonars, 16) > 5 * ONE
+
     def learn_strays(self, leader: Rival, millis: int) -> None:
         self.stray += (leader.short + leader.through - self.stray) * min(millis, 400) // _STRAY_MILLIS
-        self.stray = min(self.stray, _MOST_STRAYS)
+        self.stray = min(self.stray, MOST_STRAYS)
 
     def settle(self) -> None:
         """The place is known, or all that was guessed of it no longer holds."""

@@ -2,8 +2,8 @@
 
 from tolman.episodic import evidence
 from tolman.episodic.belief import Rival
-from tolman.episodic.evidence import LONG_PROOF, PROOF, SAME_PLACE, TRUST, WORTH_TRYING
-from tolman.episodic.fixed import METRE, TURN, metres
+from tolman.episodic.evidence import LONG_PROOF, LONGEST_LAG, PROOF, SAME_PLACE, TRUST, WORTH_TRYING
+from tolman.episodic.fixed import METRE, ORIGIN, TURN, metres
 from tolman.episodic.hindsight import Hindsight
 from tolman.episodic.localizer import Localizer
 from tolman.episodic.network import Plan
@@ -15,9 +15,9 @@ from tolman.signals import STILL
 
 _SETTLING = 0.5  # seconds at the goal before the readings there count
 _LAST_LOOK = 3.0
-_MOST_CHECKS = 2
+_MOST_CHECKS, _MOST_SPOTS = 2, 4
+_ANOTHER_SPOT = metres(2)
 _IN_STEP = metres(6)
-_WIDEST_SPREAD = metres(0.22)
 _MAKING_SURE = Progress(STILL, reason="making sure of the place")
 
 
@@ -25,12 +25,17 @@ class Arrival:
     def __init__(self, goal: str) -> None:
         self._goal = goal
         self.waited = 0.0  # seconds at the goal
-        self._checks = 0
+        self._checks = 0  # of the spot that it now takes for the goal
+        self._spots_tried = 0
+        self._checked_at = ORIGIN
         self._hindsight: Hindsight | None = None
         self._reconsidered = False
 
     def leave(self) -> None:
         self.waited, self._reconsidered = 0.0, False
+
+    def check_was_cut_short(self) -> None:
+        self._checks -= 1
 
     def reconsider(self, now: Moment) -> Progress | None:
         """Not None for as long as look-alikes of the goal are being tried."""
@@ -44,10 +49,18 @@ class Arrival:
         """A plan is a drive away from the goal, to come back surer."""
         localizer = now.localizer
         self.waited += now.seconds
+        if (
+            localizer.on_trail().distance(self._checked_at) > _ANOTHER_SPOT
+            and self._spots_tried < _MOST_SPOTS
+        ):
+            self._checks, self._spots_tried = 0, self._spots_tried + 1
+        self._checked_at = localizer.on_trail()
         if self.waited < _SETTLING:
             return Progress(STILL)
         looked, borne_out = self.waited >= _LAST_LOOK, _is_borne_out(leader, localizer, plan)
-        if borne_out and evidence.fits_its_place(leader, looked) and self._is_at(plan, leader, localizer):
+        # While another turning is untried, a poor fit is more likely a wrong place than a changed one.
+        fits = evidence.fits_its_place(leader, looked and not localizer.waiting)
+        if borne_out and fits and self._is_at(plan, leader, localizer):
             if not (evidence.is_trusted(leader) or self._reconsidered):
                 self._hindsight = Hindsight(localizer)
                 return _MAKING_SURE
@@ -55,12 +68,15 @@ class Arrival:
             return Progress(STILL, "arrived")
         if not looked:
             return Progress(LOOKING, reason="looking round to make sure of the place")
-        if (retreat := Retreat.due(localizer, STILL_IN_THE_RUNNING)) is not None:
+        if (retreat := Retreat.due(localizer, STILL_IN_THE_RUNNING if fits else LONGEST_LAG)) is not None:
             return retreat
         if self._checks < _MOST_CHECKS and localizer.ring.sees_behind:
             # To and fro along a bare wall would only seem to narrow the spread.
-            vague = leader.spread >= _WIDEST_SPREAD
-            far = self._checks > 0 or vague or (evidence.is_proven(leader) and not borne_out)
+            far = (
+                self._checks > 0
+                or not evidence.is_sharp(leader)
+                or (evidence.is_proven(leader) and not borne_out)
+            )
             self._checks, self.waited = self._checks + 1, 0.0
             return Plan(now.network, [plan.event_at(LONG_PROOF if far else PROOF * 3 // 4)])
         return Progress(STILL, "lost", f"this may be {self._goal!r}, but the evidence is too weak to be sure")
@@ -74,13 +90,13 @@ class Arrival:
             in_step = rival.proven >= _IN_STEP and rival.fit > WORTH_TRYING
             return (may_share and in_step) or any(rival.is_at(*goal, SAME_PLACE, TURN) for goal in goals)
 
-        return localizer.confidence(agrees) > SURE and leader.spread < _WIDEST_SPREAD
+        return localizer.confidence(agrees) > SURE and evidence.is_sharp(leader)
 
 
 def _is_borne_out(leader: Rival, localizer: Localizer, plan: Plan) -> bool:
     """A wrong guess can lead to untaught floor. Among look-alikes, only long agreement rules that out."""
     setting = localizer.setting
     explained = leader.proven * (1 + setting.crowded)  # proof comes slowly among people
-    misled = setting.look_alikes and setting.guessing - explained > PROOF
+    misled = setting.look_alikes and setting.guessing > explained
     needed = min(LONG_PROOF if misled else PROOF, max(plan.length * 3 // 4, METRE))
     return leader.proven >= needed and not leader.probation

@@ -8,6 +8,7 @@ from tolman.episodic.network import Leg, Network, Plan
 from tolman.errands.arrival import Arrival
 from tolman.errands.lookout import Lookout, doubt_if_elsewhere
 from tolman.errands.progress import Moment, Progress
+from tolman.errands.recheck import Recheck
 from tolman.errands.retreat import OUTDONE, Retreat, over_the_brink
 from tolman.errands.way import way_ahead
 from tolman.signals import STILL
@@ -26,7 +27,10 @@ class Journey:
         self._plan = Plan(network, network.goals(goal))
         self._lookout = Lookout(self._plan.length)
         self._arrival = Arrival(goal)
-        self._check: Plan | None = None  # a drive away from the goal and back, to be sure of it
+        self._check: Plan | None = (
+            None  # a drive away from the goal or an obstacle and back, to be sure of the place
+        )
+        self._recheck = Recheck()
         self._retreat: Retreat | None = None
         self._turned_back = 0
         self._closed: list[int] = []
@@ -44,6 +48,10 @@ class Journey:
             return progress
         leader = localizer.leader
         assert leader is not None
+        if self._is_rechecking and leader.uneasy:
+            self._recheck.doubts(now, leader, is_going_back=True)
+            self._check = None
+            return Progress(STILL)
         plan = self._check or self._plan
         if (leg := plan.leg_from(leader.event)) is None:
             return self._without_a_way(leader, now)
@@ -77,17 +85,27 @@ class Journey:
             return Progress(progress.twist, "lost", "the way that it guessed at is not open")
         return Progress(progress.twist, "blocked", obstruction)
 
+    @property
+    def _is_rechecking(self) -> bool:
+        return self._check is not None and self._check is self._recheck.plan
+
     def _go_back(self, now: Moment) -> Progress | None:
         # A wrong rival at a route's end is never refuted by turning back, so it cannot be heeded for ever.
         if self._retreat is None and self._turned_back < _MOST_TURNS_BACK:
-            self._retreat = Retreat.to_one_of(over_the_brink(now.localizer), now.localizer)
+            self._retreat = Retreat.to_one_of(over_the_brink(now.localizer, now.network), now.localizer)
             self._turned_back += self._retreat is not None
+            if self._retreat and now.localizer.leader:
+                now.localizer.leader.favoured = False  # its way is put off, not tried
         self._retreat = self._retreat or Retreat.due(now.localizer, OUTDONE)
         if self._retreat is None:
             return None
-        if (back := self._retreat.way(now.localizer)) is not None and self._blocked_for < _DIVERT_AFTER:
+        if (
+            back := self._retreat.way(now.localizer, now.pose)
+        ) is not None and self._blocked_for < _DIVERT_AFTER:
             return Progress(now.navigator.follow(back), reason="going back to try another way")
         self._retreat.finish(now.localizer)
+        if self._check and not self._is_rechecking:
+            self._arrival.check_was_cut_short()
         self._retreat = self._check = None
         self._blocked_for = 0.0
         return None
@@ -128,7 +146,7 @@ class Journey:
         if gap > near_enough:
             return None
         if leg.crossing is not None:
-            localizer.cross_blind(leg.crossing.to)
+            localizer.cross_blind(leg.end, leg.crossing.to)
             self._lookout.look_once(localizer)
             return Progress(STILL, reason="looking round")
         if self._check is not None:
@@ -157,6 +175,8 @@ class Journey:
         if doubt_if_elsewhere(now.localizer):
             return
         if self._check is not None:
+            if at_a_wall:
+                self._recheck.doubts(now, leader, self._is_rechecking)
             self._check = None
             return
         closed = [*self._closed, leader.event + 2 * now.localizer.onward]
@@ -165,3 +185,9 @@ class Journey:
             if plan.leg_from(leader.event) is not None:
                 self._plan, self._closed = plan, attempt
                 return
+        if (
+            at_a_wall
+            and not now.localizer.setting.crowded
+            and not self._recheck.doubts(now, leader, is_going_back=False)
+        ):
+            self._check = self._recheck.way_back(now, leader, closed[-1:])

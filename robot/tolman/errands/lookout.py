@@ -17,6 +17,7 @@ _SEARCH_FOR = 5.0  # seconds after a possible carry, before it drives on a place
 _LOOK_FOR, _LOOK_EVERY = 22.0, 40.0
 _BEYOND_THE_TABLES = metres(1.1)
 _FIT_TO_TRY = nats(0.05)
+_BEYOND_EXCUSE = nats(-0.45)  # a carry shortens echoes as a crowd does, but a crowd seldom this many
 _POOR_FIT_DISTANCE = 0.4  # metres that it may drive on, past a person or a moved box
 _GETTING_ON = 0.2  # metres
 _FITS_NOTHING = "what the sonars hear fits no taught place"
@@ -78,7 +79,8 @@ class Lookout:
         self._guessed = 0.0 if evidence.is_trusted(leader) else self._guessed + now.distance
         if metres(self._guessed) - leader.proven > self._most_wasted:
             return "it has tried guess after guess, and none was borne out"
-        if evidence.tolerant_fit(leader) > _least_fit_to_drive(leader, now.localizer.setting.crowded):
+        least = _least_fit_to_drive(leader, now.localizer.setting.crowded)
+        if evidence.tolerant_fit(leader) > least and leader.fit > _BEYOND_EXCUSE:
             self._unsupported = max(self._unsupported - now.distance, 0)
             return ""
         self._unsupported += now.distance
@@ -92,12 +94,13 @@ def doubt_if_elsewhere(localizer: Localizer) -> bool:
     leader = localizer.leader
     if leader is None or leader.fit > GOOD_FIT or leader.proven == 0:
         return False
-    if leader.proven >= TRUST and not leader.objection and not evidence.is_vague(leader):
+    if leader.proven >= TRUST and not leader.objection:
         return False
     outclassed = any(rival.fit > max(leader.fit, 0) + WORTH_TRYING for rival in localizer.belief.rivals)
     if (leader.probation or localizer.setting.crowded) and not outclassed:
         return False
-    localizer.suspect_carry(likely=leader.probation > 0)
+    if not localizer.blame_the_last_parting():
+        localizer.suspect_carry(likely=leader.probation > 0)
     return True
 
 

@@ -8,11 +8,12 @@ from tolman.episodic.belief import Parting, Rival
 from tolman.episodic.evidence import is_trusted
 from tolman.episodic.fixed import Spot, metres, nats
 from tolman.episodic.localizer import Localizer
+from tolman.episodic.network import Network
+from tolman.geometry import Pose
 
 OUTDONE, STILL_IN_THE_RUNNING = nats(-1.5), nats(5)  # lags of a rival that was left behind
 _JUST_LEFT, _NARROW = metres(0.15), metres(1.3)
 _STRIDES_AHEAD = 12
-_SAME_FLOOR = metres(0.35)
 _PAST_THE_PARTING = 2  # strides, since the robot was already beside the rival's route by then
 
 
@@ -23,34 +24,29 @@ class Retreat:
     @classmethod
     def due(cls, localizer: Localizer, lag: int) -> "Retreat | None":
         """To the best rival that was left behind, if it lags by less than this."""
-        rivals = localizer.belief.rivals
-        return cls.to_one_of(
-            [r for r in rivals if r.lag is not None and r.lag < lag and not r.favoured], localizer
-        )
+        return cls.to_one_of([rival for rival in localizer.waiting if (rival.lag or 0) < lag], localizer)
 
     @classmethod
     def to_one_of(cls, waiting: list[Rival], localizer: Localizer) -> "Retreat | None":
         for rival in sorted(waiting, key=lambda rival: rival.lag or 0):
-            if rival.left and (
-                trail := way_back([spot for spot, _ in localizer.glance.trail], rival.left.local)
-            ):
+            if rival.left and (trail := localizer.trail.way_back(rival.left.on_trail, _PAST_THE_PARTING)):
                 return cls(rival, rival.left, trail, localizer.alarms)
             rival.favoured = True  # it is too far back to find
         return None
 
-    def way(self, localizer: Localizer) -> Way | None:
+    def way(self, localizer: Localizer, local: Pose) -> Way | None:
         """None once the robot is back on the rival's route, or has no more reason to go."""
-        here = localizer.glance.spot
+        here = localizer.on_trail()
         while len(self._trail) > 1 and here.distance(self._trail[1]) <= here.distance(self._trail[0]):
             del self._trail[0]
         if len(self._trail) < 2 or not self._is_wanted(localizer):
             return None
-        poses = np.array([spot.pose() for spot in self._trail[:_STRIDES_AHEAD]])
+        poses = np.array([local.then(here.step_to(spot).pose()) for spot in self._trail[:_STRIDES_AHEAD]])
         return Way(poses[:, :2], poses[:, 2], ends=False)
 
     def finish(self, localizer: Localizer) -> None:
         self._rival.favoured = True
-        if self._is_wanted(localizer) and localizer.glance.spot.distance(self._parting.local) < metres(1):
+        if self._is_wanted(localizer) and localizer.on_trail().distance(self._parting.on_trail) < metres(1):
             localizer.favour(self._rival, self._parting)
 
     def _is_wanted(self, localizer: Localizer) -> bool:
@@ -58,14 +54,17 @@ class Retreat:
         return localizer.alarms == self._alarms
 
 
-def over_the_brink(localizer: Localizer) -> list[Rival]:
+def over_the_brink(localizer: Localizer, network: Network) -> list[Rival]:
     """Rivals by which the robot has just driven off the end of taught floor, where there may be stairs."""
-    here, trail, leader = localizer.glance.spot, localizer.glance.trail, localizer.leader
+    here, trail, leader = localizer.trail.spot, localizer.trail.strides, localizer.leader
     if leader is None or is_trusted(leader) or len(trail) < 3:
         return []
-    just_left = (r for r in localizer.belief.rivals if r.left and here.distance(r.left.local) < _JUST_LEFT)
+    just_left = (r for r in localizer.belief.rivals if r.left and here.distance(r.left.on_trail) < _JUST_LEFT)
+    backwards = here.step_to(trail[-3][0])
     return [
-        rival for rival in just_left if _leads_only_back(rival, here.step_to(trail[-3][0]), localizer.atlas)
+        rival
+        for rival in just_left
+        if _leads_only_back(rival, backwards, network.atlas) and not network.is_at_a_blind_join(rival.event)
     ]
 
 
@@ -79,15 +78,3 @@ def _leads_only_back(rival: Rival, backwards: Spot, atlas: Atlas) -> bool:
         and abs((x - here.x) * dy - (y - here.y) * dx) < _NARROW * gap
         for x, y, _ in nearby
     )
-
-
-def way_back(trail: list[Spot], goal: Spot) -> list[Spot] | None:
-    """The trail from its newest end to the goal, without its loops."""
-    way, at = [], len(trail) - 1
-    while at >= 0:
-        way.append(trail[at])
-        if trail[at].distance(goal) < _SAME_FLOOR:
-            return way + trail[max(at - _PAST_THE_PARTING, 0) : at][::-1]
-        earlier = (index for index in range(at - 4) if trail[index].distance(trail[at]) < _SAME_FLOOR)
-        at = next(earlier, at - 1)
-    return None

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from tests.support.floor import HALL, RIG, robot_in, two_legs
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Rival
-from tolman.episodic.doubt import Doubt
+from tolman.episodic.doubt import Alarm, Doubt
 from tolman.episodic.evidence import PROBATION, TRUST
 from tolman.episodic.fixed import METRE, ONE, RADIAN, Spot, metres, nats
 from tolman.episodic.glance import Heard
@@ -52,7 +52,7 @@ def alarms(fits, short=0):
 @pytest.mark.parametrize(
     ("fits", "short", "expected"),
     [
-        ([0.8] * 8 + [-0.2] * 4, 0, {"possible"}),
+        ([0.8] * 8 + [-0.2] * 4, 0, {Alarm(likely=False)}),
         ([0.8] * 8 + [-0.2] * 4, ONE // 3, set()),
         (np.linspace(0.8, -0.2, 20).tolist(), 0, set()),
     ],
@@ -62,7 +62,9 @@ def test_only_a_sudden_fall_in_fit_that_people_do_not_explain_suggests_a_carry(f
     assert alarms(fits, short) == expected
 
 
-@pytest.mark.parametrize(("probation", "expected"), [(0, "possible"), (PROBATION, "likely")])
+@pytest.mark.parametrize(
+    ("probation", "expected"), [(0, Alarm(likely=False)), (PROBATION, Alarm(likely=True))]
+)
 def test_a_place_that_is_outclassed_again_while_on_probation_is_given_up(probation, expected):
     leader, guess = Rival(0, proven=TRUST, probation=probation, fit=nats(-0.25)), Rival(0, fit=nats(0.55))
     doubt, match = Doubt(), Match(leader.fit, leader.fit, ONE, 0, 0)

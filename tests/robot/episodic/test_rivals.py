@@ -1,4 +1,6 @@
+import numpy as np
 import pytest
+from msgspec import structs
 
 from tests.support.floor import DESK, DOOR, SINK, robot_in, teach
 from tolman.episodic import evidence
@@ -6,9 +8,14 @@ from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Belief, Rival
 from tolman.episodic.evidence import LIKELY, MOST_CREDIT, TRUST
-from tolman.episodic.fixed import METRE, ONE, ORIGIN, Dice, Spot, metres, nats
+from tolman.episodic.fixed import BIN, METRE, ONE, ORIGIN, Dice, Spot, degrees, metres, nats
+from tolman.episodic.glance import Heard
 from tolman.episodic.match import Match
+from tolman.episodic.ranges import RANGES, UNKNOWN
 from tolman.episodic.ranking import rank
+from tolman.episodic.search import Search
+from tolman_sim import World
+from tolman_sim.world import outline
 
 
 @pytest.fixture(scope="module")
@@ -57,3 +64,36 @@ def test_no_particle_can_put_off_a_corner_by_hardly_moving():
     for _ in range(20):
         model.move(slow, Spot(metres(0.1), 0), model.FROM_COMMANDS, dice)
     assert slow[model.X].mean() > metres(1.3)
+
+
+def test_a_cloud_split_between_two_passes_over_one_spot_keeps_to_one_of_them():
+    drive = robot_in()
+    teach(drive, "there and back", [DESK, DOOR, DESK])
+    atlas, dice = Atlas(drive.pilot.routes.values()), Dice()
+    cloud = model.scattered(atlas, 3, atlas.spot(3), (0, 0), 48, dice)
+    cloud[model.EVENT, :20] = atlas.size - 4
+    belief = Belief(atlas)
+    belief.add(rival := Rival(0), cloud)
+    belief.weigh(np.zeros(48, np.int64), [], dice)
+    assert belief.aside(rival) < metres(0.2)
+
+
+def test_past_the_end_of_a_route_a_wall_alongside_is_no_nearer_but_one_ahead_is():
+    drive = robot_in(World(walls=outline([(-5, -0.6), (4.8, -0.6), (4.8, 0.6), (-5, 0.6)])))
+    teach(drive, "corridor", [DESK, DOOR])
+    atlas = Atlas(drive.pilot.routes.values())
+    past = model.particle_at(atlas.size - 1, atlas.spot(atlas.size - 1).then(Spot(metres(0.8), 0)))
+    ahead, aslant = model.expected_codes(past, atlas, np.array([0, degrees(45)]))[1][:, 0] / METRE
+    assert (ahead, aslant) == (pytest.approx(0.8, abs=0.05), pytest.approx(0, abs=0.05))
+
+
+def test_a_search_of_a_large_store_builds_tables_for_few_of_its_proposals(corner, monkeypatch):
+    (route,), built = corner.routes, []
+    copies = [structs.replace(route, name=f"{k}", id=f"{k}") for k in range(4000)]
+    atlas, dice, search = Atlas(copies), Dice(), Search(route.ring, thrifty=True)
+    monkeypatch.setattr(atlas, "_build", lambda block, build=atlas._build: built.append(build(block)))
+    for call in range(200):
+        view = route.views[call % route.event_count]
+        bearings = np.flatnonzero(view != UNKNOWN)
+        search.trials(atlas, Heard(bearings * BIN, RANGES[view[bearings]]), [], dice, 1)
+    assert 10 < len(built) < 100

@@ -20,7 +20,7 @@ from tests.support.floor import (
 from tolman.config.hardware import Battery
 from tolman.config.robot import Driving, Sonar
 from tolman.episodic.fixed import Spot, metres
-from tolman.errands.retreat import way_back
+from tolman.episodic.trail import Trail
 from tolman.geometry import Pose
 from tolman.orders import Visit
 from tolman.signals import STILL
@@ -263,8 +263,9 @@ def test_the_way_back_along_its_trail_leaves_out_the_loops():
         [(x, 0) for x in range(9, 3, -1)],
         [(4, y) for y in range(1, 9)],
     )
-    trail = [Spot(metres(0.2 * x), metres(0.2 * y)) for x, y in out + back + onward]
-    way = way_back(trail, trail[1])
+    spots, trail = [Spot(metres(0.2 * x), metres(0.2 * y)) for x, y in out + back + onward], Trail()
+    trail.strides.extend((spot, None) for spot in spots)
+    way = trail.way_back(spots[1], beyond=2)
     assert max(spot.x for spot in way) == metres(0.8)
-    assert way[-1] == trail[0]
-    assert way_back(trail, Spot(metres(5), 0)) is None
+    assert way[-1] == spots[0]
+    assert trail.way_back(Spot(metres(5), 0), beyond=2) is None
