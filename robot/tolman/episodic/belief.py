@@ -48,7 +48,7 @@ class Rival:
     left: Parting | None = None  # likewise
     favoured: bool = False  # the robot has already gone back once to try its route
     strain: int = 0  # distance driven lately with only a middling fit
-    uneasy: int = 0  # distance still to be driven before its last clash or alarm is forgotten
+    uneasy: int = 0  # distance still to be driven before its last setback is forgotten
     fit: int = 0  # recent log odds per echo
     short: int = 0  # recent shares of the echoes that clash
     through: int = 0

@@ -17,6 +17,7 @@ PROOF = metres(4)  # of agreement, before a guessed place is believed
 LONG_PROOF = metres(11)  # likewise, among look-alikes and after a wrong guess
 TRUST = metres(20)  # after which it is as good as a given one, and a misfit is put down to a changed room
 PROBATION = metres(2.5)  # of agreement, before a place is believed again after a suspected carry
+UNEASE = metres(12)  # for which a clash, an alarm or a turning back is held against a place
 MOST_CREDIT = nats(12)  # the odds against having been carried unnoticed
 LIKELY = nats(3)  # the least odds against untaught floor, where there may be stairs, to drive on
 HOPELESS = nats(16)  # behind the best rival
@@ -24,6 +25,7 @@ LONGEST_LAG = nats(8)  # of a rival that was left behind
 ON_ITS_LINE = metres(0.45)
 SAME_PLACE = metres(0.4)
 SMALL_SLIP = metres(0.55)
+SLIP = metres(3), degrees(40)  # the same guess at the way, but further along it or further back
 
 # Neighbouring echoes share their errors, so a stride counts as a few independent ones, not as dozens.
 STRIDE = metres(0.2)
@@ -43,7 +45,6 @@ _FIT_MILLIS = 800
 _ONE_PERSON = ONE // 4  # of the echoes
 _FEW_CLASHES = ONE // 30
 _CLASH = nats(4)  # so that one wrong junction costs about as much as a wrong guess
-_UNEASE = metres(12)
 _SHORTEST_LAG = nats(1.5)
 _NEWS, _NEWS_AMONG_LOOK_ALIKES = nats(0.15), nats(0.06)  # in a good fit; a maze has few forms of junction
 _CREDIT_PER_METRE = nats(2.5)
@@ -164,16 +165,13 @@ def _may_overtake(rival: Rival, match: Match, leader: Rival, leaders_gain: int, 
     return match.known >= ONE // 4 and (beside or rival.fit > WORTH_TRYING or open_to_any)
 
 
-def _is_a_slip(rival: Rival, leader: Rival) -> bool:
-    """The same guess at the way, but somewhat further along it or further back."""
-    return leader.is_at(rival.event, rival.spot, metres(3), degrees(40))
-
-
 def is_left_behind(rival: Rival, leader: Rival, aside: int) -> bool:
     """The robot followed a guess, and so drove off this rival's route before it could be refuted."""
     if rival is leader or aside < ON_ITS_LINE or (is_trusted(leader) and not is_trusted(rival)):
         return False
-    least_fit = GOOD_FIT * _is_a_slip(rival, leader) if is_trusted(leader) else _CONTRADICTED
+    least_fit = (
+        GOOD_FIT * leader.is_at(rival.event, rival.spot, *SLIP) if is_trusted(leader) else _CONTRADICTED
+    )
     in_the_running = rival.proven >= STRIDE and rival.fit > least_fit and rival.mass > leader.mass - nats(6)
     return rival.lag is not None or (in_the_running and aside < ON_ITS_LINE + STRIDE)
 
@@ -182,7 +180,7 @@ def trail_behind(rival: Rival, leader: Rival, look_alikes: bool, distance: int, 
     """If such a rival is right, the leader's place is an untaught look-alike, which will clash in the end."""
     lag = rival.lag
     if lag is None:
-        fitted_better = rival.proven >= PROOF and rival.fit > leader.fit + GOOD_FIT
+        fitted_better = rival.proven >= PROOF and rival.fit > leader.fit + GOOD_FIT and not rival.uneasy
         lag = -LONGEST_LAG if fitted_better else max(leader.mass - rival.mass, _SHORTEST_LAG)
     rate = _NEWS_AMONG_LOOK_ALIKES if look_alikes or is_trusted(rival) else _NEWS
     news = scaled(rate, distance // (1 if is_sharp(leader) else 3) * ONE // STRIDE)
@@ -223,7 +221,7 @@ def bear_out(rival: Rival, distance: int, setting: Setting, as_taught: bool) -> 
     if tolerant_fit(rival) > GOOD_FIT:
         rival.probation = max(rival.probation - distance // (1 + setting.look_alikes), 0)
     clash = as_taught and setting.is_plain(rival.through)
-    rival.uneasy = _UNEASE if clash else max(rival.uneasy - distance, 0)
+    rival.uneasy = UNEASE if clash else max(rival.uneasy - distance, 0)
     if tolerant_fit(rival) < _UNMOORED or is_strained(rival):
         rival.anchored = False
     # Driving one stretch to and fro proves little, and so does a bare wall that would fit all along.
@@ -242,7 +240,7 @@ def suspect_carry(rivals: Sequence[Rival], likely: bool) -> None:
     """The old places stay rivals, for the misfit may be only people or furniture."""
     excess = max((rival.mass - _HEAD_START for rival in rivals), default=0)
     for rival in rivals:
-        rival.fit, rival.anchored, rival.uneasy = min(rival.fit, 0), False, _UNEASE
+        rival.fit, rival.anchored, rival.uneasy = min(rival.fit, 0), False, UNEASE
         if likely or rival.proven < PROOF or rival.lag is not None:
             rival.mass, rival.proven, rival.probation = min(rival.mass - max(excess, 0), 2 * NAT), 0, 0
         else:
@@ -259,7 +257,7 @@ def welcome(rival: Rival, fit: int, leader: Rival | None, leaders_fit: int) -> N
     if leader is None:
         return
     handicap = credit(leader)
-    if leader.proven >= PROOF and _is_a_slip(rival, leader):
+    if leader.proven >= PROOF and leader.is_at(rival.event, rival.spot, *SLIP):
         slip = leader.spot.distance(rival.spot) * ONE // (metres(0.25) + 2 * leader.spread)
         if (unlikely := _SLIP_CREDIT + scaled(NAT, scaled(slip, slip))) < MOST_CREDIT:
             handicap = min(handicap, unlikely)

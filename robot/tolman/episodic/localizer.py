@@ -17,7 +17,6 @@ from tolman.episodic.evidence import (
     LONGEST_LAG,
     MOST_CREDIT,
     ON_ITS_LINE,
-    POOR_FIT,
     PROOF,
     SAME_PLACE,
     STRIDE,
@@ -37,7 +36,6 @@ from tolman.episodic.fixed import (
     nats,
     probability,
     scaled,
-    signed,
 )
 from tolman.episodic.glance import Glance, Heard
 from tolman.episodic.match import Match, matches
@@ -191,6 +189,7 @@ class Localizer:
         """Puts a rival in the lead, now that the robot is back where it left its route."""
         for other in self.belief.rivals:
             other.mass = min(other.mass, MOST_CREDIT - _PREFERENCE + _LOYALTY)
+            other.uneasy = evidence.UNEASE * (other is not rival)
         rival.mass, rival.fit, rival.lag, rival.left = MOST_CREDIT, AMPLE_FIT, None, None
         # Dead reckoning out and back has spread its own particles far too widely.
         spot = parting.taught.then(parting.on_trail.step_to(self.trail.spot))
@@ -224,21 +223,18 @@ class Localizer:
         self._updated_at, self._millis = self.glance.spot, 0
         self.looseness = model.WITH_ENCODERS if percept.measured else model.FROM_COMMANDS
         self._updates += 1
-        heard = self.glance.take_new()
-        leader, self.trail.spot = self.leader, self.trail.spot.then(step)
-        reckoned = leader.spot.heading + step.heading if leader else 0
+        heard, self.trail.spot = self.glance.take_new(), self.trail.spot.then(step)
         if self.belief.rivals:
             self._predict(step, millis)
             self._correct(heard, step, millis)
-        if leader is not None and leader.fit > POOR_FIT:
-            self.trail.spot = self.trail.spot.then(Spot(heading=signed(leader.spot.heading - reckoned)))
+        self.trail.steady(step, self.leader)
         if self.trail.stride_is_due:
             self.trail.strides.append((self.trail.spot, self.glance.all_round(self.glance.spot)))
         self._sightings = []
 
     def _forget_the_way(self) -> None:
         self.glance.forget()
-        self.trail.strides.clear()
+        self.trail.forget()
 
     def _predict(self, step: Spot, millis: int) -> None:
         particles = self.belief.particles

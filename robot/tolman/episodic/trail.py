@@ -6,10 +6,11 @@ dead reckoning alone would lead the robot well off the floor that it has just dr
 
 from collections import deque
 
-from tolman.episodic.fixed import ORIGIN, Spot, metres
+from tolman.episodic.belief import Rival
+from tolman.episodic.evidence import SLIP, STRIDE
+from tolman.episodic.fixed import ORIGIN, Spot, metres, signed
 from tolman.episodic.glance import Heard
 
-_STRIDE = metres(0.2)
 _MOST_STRIDES = 80
 _SAME_FLOOR = metres(0.35)
 
@@ -17,11 +18,24 @@ _SAME_FLOOR = metres(0.35)
 class Trail:
     def __init__(self) -> None:
         self.spot = ORIGIN
+        self._steadied_by: tuple[int, Spot] | None = None  # the leader's event and pose at the last update
         self.strides: deque[tuple[Spot, Heard]] = deque(maxlen=_MOST_STRIDES)
+
+    def steady(self, step: Spot, leader: Rival | None) -> None:
+        """Takes on the turn that the filter added to a step, while the leader is much the same guess."""
+        if leader is not None and self._steadied_by is not None:
+            event, reckoned = self._steadied_by[0], self._steadied_by[1].then(step)
+            if leader.is_at(event, reckoned, *SLIP):
+                self.spot = self.spot.then(Spot(heading=signed(leader.spot.heading - reckoned.heading)))
+        self._steadied_by = leader and (leader.event, leader.spot)
+
+    def forget(self) -> None:
+        self.strides.clear()
+        self._steadied_by = None
 
     @property
     def stride_is_due(self) -> bool:
-        return not self.strides or self.strides[-1][0].distance(self.spot) >= _STRIDE
+        return not self.strides or self.strides[-1][0].distance(self.spot) >= STRIDE
 
     def way_back(self, goal: Spot, beyond: int) -> list[Spot] | None:
         """From its newest end to the goal and so many strides `beyond`, without its loops."""
