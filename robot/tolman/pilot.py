@@ -95,7 +95,8 @@ class Pilot:
             raise InputError(f"cannot name {place!r}: the robot is not teaching, nor surely on a route")
         index, within = self._library.atlas.locate(event)
         route = self._library.atlas.routes[index]
-        self._save(structs.replace(route, marks=(*route.marks, (within, checked_name(place)))))
+        marked = structs.replace(route, marks=(*route.marks, (within, checked_name(place))))
+        self._save(marked, old_marks=len(route.marks))
 
     def locate(self, place: str) -> None:
         """A hint: the robot is at this place, facing any way."""
@@ -295,8 +296,8 @@ class Pilot:
             index = list(self.routes).index(route.name)
             self._localizer.start_at(int(self._library.atlas.lasts[index]), route.end)
 
-    def _save(self, route: Route) -> None:
-        route = joined_by_name(route, self.routes.values())
+    def _save(self, route: Route, old_marks: int = 0) -> None:
+        route = joined_by_name(route, self.routes.values(), route.marks[old_marks:])
         self._use(self._library.with_route(route))
         self._changes.append(changes.RouteSaved(route))
 

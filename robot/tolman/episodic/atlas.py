@@ -12,7 +12,7 @@ from tolman.episodic.route import SIGNATURE_SIZE, Route
 from tolman.episodic.slopes import slopes_at
 from tolman.episodic.tables import BLOCK, LANES, build_tables
 
-_CACHED_BLOCKS = 384  # 3.5 MB; more than all the particles can be in at once
+_CACHED_BLOCKS = 384  # 4 MB; more than all the particles can be in at once
 
 
 class Atlas:
@@ -30,6 +30,8 @@ class Atlas:
         self.motionless = bool(self.routes) and not self.drivable.any()
         self.x, self.y, self.heading = _stacked([route.poses for route in self.routes], 3).T.copy()
         self.course = _stacked([route.courses[:, None] for route in self.routes], 1)[:, 0]
+        self.outward = np.zeros(self.size, np.int8)  # -1 where a drivable route starts, 1 where it ends
+        self.outward[self.firsts[self.drivable]], self.outward[self.lasts[self.drivable]] = -1, 1
         self.signatures = _stacked([route.signatures for route in self.routes], SIGNATURE_SIZE).T.copy()
         self.landmarks = self._landmarks()
 
@@ -37,6 +39,7 @@ class Atlas:
         self._first_blocks = np.cumsum(blocks) - blocks
         self._padding = self._first_blocks * BLOCK - self.firsts  # so that each route starts a block
         self._slot_of = np.full(int(blocks.sum()), -1, np.int64)
+        self.outgrows_its_cache = len(self._slot_of) > _CACHED_BLOCKS
         self._block_in = np.full(_CACHED_BLOCKS, -1, np.int64)
         self._used_at = np.zeros(_CACHED_BLOCKS, np.int64)
         self._uses = 0
@@ -70,11 +73,6 @@ class Atlas:
         routes = self.route_of[events]
         pairs = zip(routes.tolist(), (events - self.firsts[routes]).tolist(), strict=True)
         return np.array([self.routes[route].views[event] for route, event in pairs])
-
-    def is_costly(self, event: int) -> bool:
-        """Its table is not built, and there are too many for a search ever to have built them all."""
-        block = (event + self._padding.item(self.route_of.item(event))) // BLOCK
-        return len(self._slot_of) > _CACHED_BLOCKS and self._slot_of.item(block) < 0
 
     def table_rows(self, events: Ints) -> Ints:
         """Each event's row of `tables` and of `slopes`. Valid until the next call."""

@@ -21,11 +21,13 @@ from tolman.episodic.particles import (
     X,
     Y,
     blur,
+    past_the_end,
     reframed,
     resampled,
     settle,
 )
 
+SHARP_SPREAD = metres(0.22)
 _ASTRAY = metres(0.3)
 
 
@@ -46,6 +48,7 @@ class Rival:
     covered: tuple[int, int] | None = None  # the lowest and highest events that it has been at
     lag: int | None = None  # of mass behind the leader, while the robot is driving away from its route
     left: Parting | None = None  # likewise
+    blamed_at: Spot | None = None  # on the trail, where a misfit was first put down to having left it
     favoured: bool = False  # the robot has already gone back once to try its route
     strain: int = 0  # distance driven lately with only a middling fit
     uneasy: int = 0  # distance still to be driven before its last setback is forgotten
@@ -142,6 +145,12 @@ class Belief:
         sizes = [rival.size for rival in self.rivals]
         firsts = np.cumsum(sizes) - sizes
         log_weights = self.particles[WEIGHT]
+        # Low scores past a route's end would hold a wide cloud back, and make it seem sure.
+        if any(wide := [rival.spread >= SHARP_SPREAD for rival in self.rivals]):
+            unjudged = past_the_end(self.particles, self.atlas) & np.repeat(wide, sizes)
+            votes = fixed.probability(-log_weights) * ~unjudged
+            usual = np.add.reduceat(votes * log_odds, firsts) // np.maximum(np.add.reduceat(votes, firsts), 1)
+            log_odds = np.where(unjudged, np.maximum(usual.repeat(sizes), log_odds), log_odds)
         log_weights += log_odds
         log_weights -= np.maximum.reduceat(log_weights, firsts).repeat(sizes)
         weights = _summarise(self.rivals, self.particles)

@@ -27,7 +27,7 @@ _SAME, _WELL_BEYOND = 7, 14  # codes
 
 class Alarm(NamedTuple):
     likely: bool  # a carry, and not merely a possible one
-    is_plain: bool = False  # nothing but a carry would have done it
+    sudden: bool = False
 
 
 class Doubt:
@@ -52,8 +52,7 @@ class Doubt:
         jolt = self._jolt(leader, match.exact + excuse(match.short, match.through), echoes)
         if jolt > (_HARD_JOLT if crowded else _JOLT):
             self._fits.clear()
-            plain = jolt > _HARD_JOLT and match.through > 0 and not crowded
-            return Alarm(likely=plain, is_plain=plain)
+            return Alarm(likely=jolt > _HARD_JOLT and match.through > 0 and not crowded, sudden=True)
         if self.level > _LIMIT * (5 if crowded else 1):
             # A second mere doubt would set back the guess that is outclassing it, and so keep it in the lead.
             outdone = _is_outshone(leader, rivals) if crowded else _best_guess(leader, rivals) > GOOD_FIT
@@ -78,11 +77,11 @@ class Doubt:
 
 
 def _has_slid(leader: Rival, rivals: Sequence[Rival]) -> bool:
-    """It is vague though it has fitted all along, and a guess further along the same wall fits better."""
+    """It is vague though it has fitted all along, and no shut door explains why a guess now fits better."""
     if not (leader.anchored and is_vague(leader)):
         return False
     in_line = (rival for rival in rivals if leader.is_at(rival.event, rival.spot, 5 * leader.spread))
-    return _best_guess(leader, in_line) > leader.fit
+    return leader.objection > 0 or _best_guess(leader, in_line) > leader.fit
 
 
 def _best_guess(leader: Rival, rivals: Iterable[Rival]) -> int:

@@ -5,7 +5,7 @@ Fits are log odds per echo, net of what the best of many wrong places would scor
 
 from collections.abc import Sequence
 
-from tolman.episodic.belief import Rival
+from tolman.episodic.belief import SHARP_SPREAD, Rival
 from tolman.episodic.fixed import METRE, NAT, ONE, degrees, metres, nats, scaled
 from tolman.episodic.match import Match, excuse
 from tolman.episodic.ranges import BY_LUCK
@@ -68,7 +68,7 @@ def is_strained(rival: Rival) -> bool:
 
 def is_sharp(rival: Rival) -> bool:
     """The readings pin it down, as those along a bare wall do not."""
-    return rival.spread < metres(0.22)
+    return rival.spread < SHARP_SPREAD
 
 
 def is_vague(rival: Rival) -> bool:

@@ -25,11 +25,13 @@ _REFUTED = nats(2.5)
 _ROUTES_A_PLACE = 4
 
 
-def joined_by_name(route: Route, others: Iterable[Route]) -> Route:
+def joined_by_name(route: Route, others: Iterable[Route], new_marks: Iterable[tuple[int, str]]) -> Route:
     """The route with a join wherever the angle is beyond doubt. At a symmetrical place, it is not."""
+    if not route.ring.sees_behind:  # it would take the way back for the way on
+        return route
     others = [route, *reversed([other for other in others if other.name != route.name])]
     joins = list(route.joins)
-    for event, place in route.marks:
+    for event, place in new_marks:
         meetings = [
             (other, theirs)
             for other in others

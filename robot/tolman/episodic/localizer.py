@@ -55,6 +55,7 @@ _PREFERENCE = nats(3)
 _ONE_LOOK = 5 * STRIDE
 _NEW_SCENE_MILLIS = 10_000
 _SECTORS, _SECTOR_PARTICLES = 8, 2 * RIVAL_PARTICLES
+_ONE_MISFIT = metres(2)
 _OTHER_HEADINGS = nats(2)  # the odds that a robot stands as it was taught
 
 
@@ -197,13 +198,20 @@ class Localizer:
             rival, self._scatter(parting.event, spot, metres(0.3), degrees(12), LEADER_PARTICLES)
         )
         self.leader = rival
+        self.trail.steady(ORIGIN, None)
 
-    def blame_the_last_parting(self) -> bool:
-        """While a rival waits, a wrong turning explains a misfit better than a carry does."""
-        if waiting := self.waiting:
-            waiting[0].lag = -LONGEST_LAG
-            self.doubt.level = 0
-        return bool(waiting)
+    def blame_a_turning(self) -> bool:
+        """While a rival waits, a wrong turning explains a misfit better than a carry does; but only one."""
+        if not (waiting := self.waiting):
+            return False
+        rival = waiting[0]
+        rival.blamed_at = rival.blamed_at or self.trail.spot
+        # On the way back, a leader that had fallen behind the robot runs off its route's end.
+        on_its_line = self.leader is not None and self.belief.aside(self.leader) < ON_ITS_LINE
+        if on_its_line and rival.blamed_at.distance(self.trail.spot) > _ONE_MISFIT:
+            return False
+        rival.lag, self.doubt.level = -LONGEST_LAG, 0
+        return True
 
     def suspect_carry(self, likely: bool = False) -> None:
         self.alarms += 1
@@ -227,7 +235,7 @@ class Localizer:
         if self.belief.rivals:
             self._predict(step, millis)
             self._correct(heard, step, millis)
-        self.trail.steady(step, self.leader)
+        self.trail.steady(step, self.leader if self._is_drivable(self.leader) else None)
         if self.trail.stride_is_due:
             self.trail.strides.append((self.trail.spot, self.glance.all_round(self.glance.spot)))
         self._sightings = []
@@ -242,7 +250,7 @@ class Localizer:
             model.move(particles, step, self.looseness, self._dice)
         else:
             for rival in self.belief.rivals:
-                if self.atlas.drivable[self.atlas.route_of[rival.event]]:
+                if self._is_drivable(rival):
                     model.move(self.belief.cloud(rival), step, self.looseness, self._dice)
                 elif step != ORIGIN:
                     model.slide(self.belief.cloud(rival), millis, self._dice)
@@ -289,7 +297,7 @@ class Localizer:
             self.suspect_carry(likely=True)
             leader.mass = -2 * _PREFERENCE
         elif alarm := self.doubt.alarm(leader, rivals, match, echoes, millis, self.setting.crowded):
-            explained = not alarm.is_plain and self.blame_the_last_parting()
+            explained = not alarm.sudden and self.blame_a_turning()
             if not explained:
                 self.suspect_carry(alarm.likely)
 
@@ -310,7 +318,7 @@ class Localizer:
                 continue
             unjudged = self.exploring and off_its_line
             rival.mass += scaled(max(gains) if unjudged else gain, strides * evidence.ECHOES_FOR_PLACE)
-            rival.lag = rival.left = None
+            rival.lag = rival.left = rival.blamed_at = None
             evidence.remember(rival, fit, match, millis, self.setting)
             evidence.bear_out(rival, distance, self.setting, not off_its_line and match.known > ONE * 7 // 8)
         for rival in left_behind:
@@ -322,6 +330,9 @@ class Localizer:
         for sighting in [each for each in self._sightings if each.label in self.atlas.landmarks][:2]:
             scores += model.sighting_scores(particles, self.atlas, sighting)
         return scores, known
+
+    def _is_drivable(self, rival: Rival | None) -> bool:
+        return rival is not None and bool(self.atlas.drivable[self.atlas.route_of.item(rival.event)])
 
     def _leads_to_goal(self, rival: Rival) -> bool:
         return self.preferred is not None and self.atlas.route_of.item(rival.event) in self.preferred

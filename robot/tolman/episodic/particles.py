@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tolman.arrays import Ints
+from tolman.arrays import Bools, Ints
 from tolman.episodic import fixed
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.drive import Ring, Sighting
@@ -161,6 +161,15 @@ def settle(particles: Ints, atlas: Atlas, onward: int = 1, step: Spot = ORIGIN) 
         against = np.abs(fixed.signed(atlas.course.take(events) - (particles[HEADING] + bearing))) > _OPPOSED
         cost += against * _WRONG_WAY
     particles[EVENT] = (cost << 24 | events).min(axis=0) & (1 << 24) - 1
+
+
+def past_the_end(particles: Ints, atlas: Atlas) -> Bools:
+    """No table was made for these."""
+    event = particles[EVENT]
+    cos, sin = cos_sin(atlas.course.take(event))
+    along = (particles[X] - atlas.x.take(event)) * cos + (particles[Y] - atlas.y.take(event)) * sin
+    beyond: Bools = (along >> SHIFT) * atlas.outward.take(event) > metres(0.15)
+    return beyond
 
 
 def expected_codes(particles: Ints, atlas: Atlas, bearings: Ints) -> tuple[Ints, Ints]:

@@ -62,6 +62,8 @@ class Search:
 
     def _proposals(self, atlas: Atlas, heard: Heard, near: int | None) -> Iterator[tuple[int, Spot]]:
         """Events and poses, the likeliest first."""
+        if len(heard.ranges) == 0:
+            return
         self._calls += 1
         if self._tried and self._calls % 2:
             self._tried.popleft()  # so that a place gets another chance
@@ -80,7 +82,7 @@ class Search:
             alike = np.abs(events - event) <= 2
             scores[np.ix_(alike, np.arange(column - 2, column + 3) % (BINS // 2))] = 0
             if not any(abs(event - e) <= 1 and (turn - t + 2) % BINS <= 4 for e, t in self._tried):
-                if self._thrifty and atlas.is_costly(event) and not self._is_among_the_best(fit):
+                if self._thrifty and atlas.outgrows_its_cache and not self._is_among_the_best(fit):
                     return
                 self._tried.append((event, turn))
                 x, y, heading = atlas.spot(event)

@@ -27,7 +27,7 @@ class Trail:
             event, reckoned = self._steadied_by[0], self._steadied_by[1].then(step)
             if leader.is_at(event, reckoned, *SLIP):
                 self.spot = self.spot.then(Spot(heading=signed(leader.spot.heading - reckoned.heading)))
-        self._steadied_by = leader and (leader.event, leader.spot)
+        self._steadied_by = None if leader is None else (leader.event, leader.spot)
 
     def forget(self) -> None:
         self.strides.clear()

@@ -15,7 +15,7 @@ from tolman.signals import STILL
 
 _SETTLING = 0.5  # seconds at the goal before the readings there count
 _LAST_LOOK = 3.0
-_MOST_CHECKS, _MOST_SPOTS = 2, 4
+_MOST_CHECKS, _MOST_FRESH_STARTS = 2, 5
 _ANOTHER_SPOT = metres(2)
 _IN_STEP = metres(6)
 _MAKING_SURE = Progress(STILL, reason="making sure of the place")
@@ -26,7 +26,7 @@ class Arrival:
         self._goal = goal
         self.waited = 0.0  # seconds at the goal
         self._checks = 0  # of the spot that it now takes for the goal
-        self._spots_tried = 0
+        self._fresh_starts = 0
         self._checked_at = ORIGIN
         self._hindsight: Hindsight | None = None
         self._reconsidered = False
@@ -34,8 +34,10 @@ class Arrival:
     def leave(self) -> None:
         self.waited, self._reconsidered = 0.0, False
 
-    def check_was_cut_short(self) -> None:
-        self._checks -= 1
+    def start_afresh(self) -> None:
+        """The checks so far were cut short, or were of another spot."""
+        if self._fresh_starts < _MOST_FRESH_STARTS:
+            self._checks, self._fresh_starts = 0, self._fresh_starts + 1
 
     def reconsider(self, now: Moment) -> Progress | None:
         """Not None for as long as look-alikes of the goal are being tried."""
@@ -49,11 +51,8 @@ class Arrival:
         """A plan is a drive away from the goal, to come back surer."""
         localizer = now.localizer
         self.waited += now.seconds
-        if (
-            localizer.on_trail().distance(self._checked_at) > _ANOTHER_SPOT
-            and self._spots_tried < _MOST_SPOTS
-        ):
-            self._checks, self._spots_tried = 0, self._spots_tried + 1
+        if self._checks and localizer.on_trail().distance(self._checked_at) > _ANOTHER_SPOT:
+            self.start_afresh()
         self._checked_at = localizer.on_trail()
         if self.waited < _SETTLING:
             return Progress(STILL)
@@ -71,12 +70,8 @@ class Arrival:
         if (retreat := Retreat.due(localizer, STILL_IN_THE_RUNNING if fits else LONGEST_LAG)) is not None:
             return retreat
         if self._checks < _MOST_CHECKS and localizer.ring.sees_behind:
-            # To and fro along a bare wall would only seem to narrow the spread.
-            far = (
-                self._checks > 0
-                or not evidence.is_sharp(leader)
-                or (evidence.is_proven(leader) and not borne_out)
-            )
+            vague = not evidence.is_sharp(leader)  # a short drive along a bare wall would only seem to help
+            far = self._checks > 0 or vague or (evidence.is_proven(leader) and not borne_out)
             self._checks, self.waited = self._checks + 1, 0.0
             return Plan(now.network, [plan.event_at(LONG_PROOF if far else PROOF * 3 // 4)])
         return Progress(STILL, "lost", f"this may be {self._goal!r}, but the evidence is too weak to be sure")

@@ -27,9 +27,7 @@ class Journey:
         self._plan = Plan(network, network.goals(goal))
         self._lookout = Lookout(self._plan.length)
         self._arrival = Arrival(goal)
-        self._check: Plan | None = (
-            None  # a drive away from the goal or an obstacle and back, to be sure of the place
-        )
+        self._check: Plan | None = None  # a drive away from the goal or a wall, to be sure of the place
         self._recheck = Recheck()
         self._retreat: Retreat | None = None
         self._turned_back = 0
@@ -49,7 +47,7 @@ class Journey:
         leader = localizer.leader
         assert leader is not None
         if self._is_rechecking and leader.uneasy:
-            self._recheck.doubts(now, leader, is_going_back=True)
+            self._recheck.suspect_carry(localizer)
             self._check = None
             return Progress(STILL)
         plan = self._check or self._plan
@@ -99,13 +97,12 @@ class Journey:
         self._retreat = self._retreat or Retreat.due(now.localizer, OUTDONE)
         if self._retreat is None:
             return None
-        if (
-            back := self._retreat.way(now.localizer, now.pose)
-        ) is not None and self._blocked_for < _DIVERT_AFTER:
+        back = self._retreat.way(now.localizer, now.pose)
+        if back is not None and self._blocked_for < _DIVERT_AFTER:
             return Progress(now.navigator.follow(back), reason="going back to try another way")
         self._retreat.finish(now.localizer)
         if self._check and not self._is_rechecking:
-            self._arrival.check_was_cut_short()
+            self._arrival.start_afresh()
         self._retreat = self._check = None
         self._blocked_for = 0.0
         return None
@@ -175,8 +172,8 @@ class Journey:
         if doubt_if_elsewhere(now.localizer):
             return
         if self._check is not None:
-            if at_a_wall:
-                self._recheck.doubts(now, leader, self._is_rechecking)
+            if at_a_wall and self._is_rechecking:  # where it believes that it has just driven
+                self._recheck.suspect_carry(now.localizer)
             self._check = None
             return
         closed = [*self._closed, leader.event + 2 * now.localizer.onward]
@@ -185,9 +182,5 @@ class Journey:
             if plan.leg_from(leader.event) is not None:
                 self._plan, self._closed = plan, attempt
                 return
-        if (
-            at_a_wall
-            and not now.localizer.setting.crowded
-            and not self._recheck.doubts(now, leader, is_going_back=False)
-        ):
-            self._check = self._recheck.way_back(now, leader, closed[-1:])
+        if at_a_wall:
+            self._check = self._recheck.at_a_wall(now, leader, closed[-1:])

@@ -99,7 +99,7 @@ def doubt_if_elsewhere(localizer: Localizer) -> bool:
     outclassed = any(rival.fit > max(leader.fit, 0) + WORTH_TRYING for rival in localizer.belief.rivals)
     if (leader.probation or localizer.setting.crowded) and not outclassed:
         return False
-    if not localizer.blame_the_last_parting():
+    if not localizer.blame_a_turning():
         localizer.suspect_carry(likely=leader.probation > 0)
     return True
 
@@ -109,6 +109,8 @@ def _is_in_doubt(leader: Rival | None) -> bool:
 
 
 def _least_fit_to_drive(leader: Rival, crowded: bool) -> int:
-    if evidence.is_vague(leader) or leader.proven < PROOF:
-        return _FIT_TO_TRY + leader.objection * (leader.proven < PROOF // 2)
+    if evidence.is_vague(leader) or leader.proven < PROOF // 2:
+        return _FIT_TO_TRY + leader.objection
+    if leader.proven < PROOF:
+        return _FIT_TO_TRY
     return POOR_FIT * 3 // 4 if evidence.is_trusted(leader) or crowded else POOR_FIT // 2

@@ -28,7 +28,7 @@ class Retreat:
 
     @classmethod
     def to_one_of(cls, waiting: list[Rival], localizer: Localizer) -> "Retreat | None":
-        for rival in sorted(waiting, key=lambda rival: rival.lag or 0):
+        for rival in waiting:
             if rival.left and (trail := localizer.trail.way_back(rival.left.on_trail, _PAST_THE_PARTING)):
                 return cls(rival, rival.left, trail, localizer.alarms)
             rival.favoured = True  # it is too far back to find
@@ -59,7 +59,8 @@ def over_the_brink(localizer: Localizer, network: Network) -> list[Rival]:
     here, trail, leader = localizer.trail.spot, localizer.trail.strides, localizer.leader
     if leader is None or is_trusted(leader) or len(trail) < 3:
         return []
-    just_left = (r for r in localizer.belief.rivals if r.left and here.distance(r.left.on_trail) < _JUST_LEFT)
+    just_left = [r for r in localizer.belief.rivals if r.left and here.distance(r.left.on_trail) < _JUST_LEFT]
+    just_left.sort(key=lambda rival: rival.lag or 0)
     backwards = here.step_to(trail[-3][0])
     return [
         rival

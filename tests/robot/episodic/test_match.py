@@ -52,7 +52,7 @@ def alarms(fits, short=0):
 @pytest.mark.parametrize(
     ("fits", "short", "expected"),
     [
-        ([0.8] * 8 + [-0.2] * 4, 0, {Alarm(likely=False)}),
+        ([0.8] * 8 + [-0.2] * 4, 0, {Alarm(likely=False, sudden=True)}),
         ([0.8] * 8 + [-0.2] * 4, ONE // 3, set()),
         (np.linspace(0.8, -0.2, 20).tolist(), 0, set()),
     ],

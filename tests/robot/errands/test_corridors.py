@@ -4,8 +4,10 @@ import math
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
-from tests.support.floor import assert_arrives, robot_in, run_until, teach
+from tests.support.floor import RIG, assert_arrives, robot_in, run_until, teach
+from tolman.config.robot import Sonar
 from tolman.geometry import Pose
 from tolman_sim import Box, World
 from tolman_sim.world import outline
@@ -15,9 +17,9 @@ ELL = World(walls=outline([(-9, -0.6), (5.6, -0.6), (5.6, 4), (4.4, 4), (4.4, 0.
 WEST, MIDDLE, BEND, NORTH = (-8.4, 0.0), (0.0, 0.0), (5.0, 0.0), (5.0, 3.2)
 
 
-def taught(name, points, start, end, world=ELL):
+def taught(name, points, start, end, rig=RIG):
     heading = math.atan2(points[1][1] - points[0][1], points[1][0] - points[0][0])
-    drive = robot_in(world, points[0], heading, seed=len(name))
+    drive = robot_in(ELL, points[0], heading, rig=rig, seed=len(name))
     teach(drive, name, points, start, end)
     return drive.pilot.routes[name]
 
@@ -76,3 +78,24 @@ def test_carried_round_in_a_corridor_it_does_not_take_the_dead_end_for_a_shut_do
     drive.body.carry_to(Pose(-5.2, -drive.body.y, drive.body.pose.heading + math.pi))
     run_until(drive, "blocked", 30)
     assert_arrives(drive, NORTH, 300)
+
+
+def test_a_carry_while_it_goes_back_stops_it():
+    drive = robot_in(ELL, MIDDLE, math.pi, [taught("out", [MIDDLE, BEND, NORTH], "middle", "north")])
+    drive.pilot.locate("middle")
+    drive.pilot.go("north")
+    while "going back" not in drive.pilot.status.reason:
+        drive.tick()
+    drive.wait(8)
+    drive.simulation.change_world(World(walls=outline([(-20, -9), (20, -9), (20, 9), (-20, 9)])))
+    before = drive.body.distance
+    run_until(drive, "lost", 20)
+    assert drive.body.distance - before < 0.6
+
+
+def test_a_ring_that_hears_only_ahead_does_not_join_the_way_back_straight_on():
+    ring = Sonar((90.0, 50.0, 30.0, 10.0, -10.0, -30.0, -50.0, -90.0), 25.0, 5.0)
+    rig = RIG._replace(robot=structs.replace(RIG.robot, sonar=ring))
+    pilot = robot_in(routes=[taught("in", [NORTH, BEND, MIDDLE], "north", "middle", rig)], rig=rig).pilot
+    pilot.adopt(taught("back", [MIDDLE, BEND, NORTH], "middle", "end", rig).to_bytes())
+    assert pilot.routes["back"].joins == ()
