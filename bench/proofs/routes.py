@@ -11,7 +11,7 @@ from bench.routes.scenes import REPEATS, SCENES, run_trial
 from bench.rows import Figure, Measure, Result, Row, Tally, mean, percent, total
 
 TRIALS = 500
-FIRST_SEED = 900_000  # failures on lower blocks have been studied
+FIRST_SEED = 1_000_000  # failures on lower blocks have been studied
 SEED_BLOCK = 10_000  # a scene's seeds stay in the block of the row's, so unseen ones stay unseen
 
 
@@ -110,7 +110,7 @@ ROWS = [
             Figure("calls for help in 5 km", lambda rs: 5 * total("calls")(rs) / total("km")(rs), at_most=1),
         ],
         batch=1,
-        first_seed=800_000,
+        first_seed=FIRST_SEED,
         skip=NO_MAPS,
     ),
     pooled("t-maze-differential", ("t-maze-differential",), T_MAZE),

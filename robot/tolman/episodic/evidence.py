@@ -119,8 +119,10 @@ def gains(
 ) -> list[int]:
     """What each rival's fit says of its place, per echo. A `steered` robot keeps to the leader's route."""
     fittest = max(rivals, key=lambda rival: rival.fit)
+    # Beside a trusted leader, a slip of it must be judged alike, however far behind it starts.
+    adrift = steered and not (leader is not None and is_trusted(leader) and leader.mass >= LIKELY)
     gained = [
-        levelled(fit) + _allowance(rival, fit, match, steered) - _objection(rival, fittest)
+        levelled(fit) + _allowance(rival, fit, match, adrift) - _objection(rival, fittest)
         for rival, fit, match in zip(rivals, fits, found, strict=True)
     ]
     if leader is not None:
@@ -133,9 +135,9 @@ def gains(
     return [min(gain + NOISE_IN_FIT, best) for gain in gained]
 
 
-def _allowance(rival: Rival, fit: int, match: Match, steered: bool) -> int:
+def _allowance(rival: Rival, fit: int, match: Match, adrift: bool) -> int:
     """A guess was picked for fitting, so it must beat luck. A trusted place need not: rooms change."""
-    if steered and rival.proven >= METRE and rival.mass < LIKELY:  # it must earn its way back
+    if adrift and rival.proven >= METRE and rival.mass < LIKELY:  # it must earn its way back
         return rival.excuse - _UNCONFIRMED
     if rival.proven < TRUST:
         return -_UNCONFIRMED * (rival.proven < METRE)

@@ -58,6 +58,15 @@ def test_a_place_that_has_become_unlikely_cannot_creep_back_on_a_weak_fit():
     assert gains(Rival(MOST_CREDIT, proven=TRUST, fit=nats(0.1)))[0] > 0
 
 
+def test_a_slip_far_behind_a_trusted_place_still_gains_on_it_by_fitting_better():
+    tracked, slip = (
+        Rival(mass, anchored=True, proven=TRUST + METRE, fit=nats(fit))
+        for mass, fit in ((MOST_CREDIT, 0), (0, 0.5))
+    )
+    leaders, slips = gains(tracked, slip)
+    assert slips > leaders + nats(0.3)
+
+
 def test_no_particle_can_put_off_a_corner_by_hardly_moving():
     slow, dice = model.particle_at(0, ORIGIN).repeat(100, axis=1), Dice()
     slow[model.SPEED_GAIN] = ONE // 3
@@ -82,9 +91,9 @@ def test_past_the_end_of_a_route_a_wall_alongside_is_no_nearer_but_one_ahead_is(
     drive = robot_in(World(walls=outline([(-5, -0.6), (4.8, -0.6), (4.8, 0.6), (-5, 0.6)])))
     teach(drive, "corridor", [DESK, DOOR])
     atlas = Atlas(drive.pilot.routes.values())
-    past = model.particle_at(atlas.size - 1, atlas.spot(atlas.size - 1).then(Spot(metres(0.8), 0)))
+    past = model.particle_at(atlas.size - 1, atlas.spot(atlas.size - 1).then(Spot(metres(0.4), 0)))
     ahead, aslant = model.expected_codes(past, atlas, np.array([0, degrees(45)]))[1][:, 0] / METRE
-    assert (ahead, aslant) == (pytest.approx(0.8, abs=0.05), pytest.approx(0, abs=0.05))
+    assert (ahead, aslant) == (pytest.approx(0.4, abs=0.05), pytest.approx(0, abs=0.05))
 
 
 def test_a_search_of_a_large_store_builds_tables_for_few_of_its_proposals(corner, monkeypatch):
