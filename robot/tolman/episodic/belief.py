@@ -156,7 +156,7 @@ class Belief:
         weights = _summarise(self.rivals, self.particles)
         totals = np.add.reduceat(weights, firsts)
         for rival in self.rivals:
-            self._keep_to_one_branch(rival)
+            self._name_one_branch(rival)
         sums = np.add.reduceat(np.array([weights, *measures]) * weights, firsts, axis=1)
         for index in np.flatnonzero(2 * totals * totals < sums[0] * sizes).tolist():
             cloud = self.cloud(self.rivals[index])
@@ -164,12 +164,12 @@ class Belief:
         means: list[list[int]] = (sums[1:] // totals).tolist()
         return means
 
-    def _keep_to_one_branch(self, rival: Rival) -> None:
+    def _name_one_branch(self, rival: Rival) -> None:
         """Where a route passes one spot twice, the mean of events from both passes lies somewhere else."""
         if self.aside(rival) > _ASTRAY:
             events = self.cloud(rival)[EVENT]
             if np.abs(events - rival.event).min() > 1:
-                events[:] = rival.event = int(np.sort(events)[len(events) // 2])
+                rival.event = int(np.sort(events)[len(events) // 2])
 
 
 def _summarise(rivals: list[Rival], particles: Ints) -> Ints:

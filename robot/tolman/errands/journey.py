@@ -2,10 +2,11 @@
 
 from tolman.behaviour.navigator import Way
 from tolman.episodic.belief import Rival
-from tolman.episodic.evidence import GOOD_FIT, LONGEST_LAG, PROOF, is_proven
+from tolman.episodic.evidence import GOOD_FIT, LONGEST_LAG, PROOF, is_proven, is_trusted
 from tolman.episodic.fixed import METRE, NAT, metres, nats
 from tolman.episodic.network import Leg, Network, Plan
 from tolman.errands.arrival import Arrival
+from tolman.errands.headway import Headway
 from tolman.errands.lookout import Lookout, doubt_if_elsewhere
 from tolman.errands.progress import Moment, Progress
 from tolman.errands.recheck import Recheck
@@ -28,7 +29,7 @@ class Journey:
         self._lookout = Lookout(self._plan.length)
         self._arrival = Arrival(goal)
         self._check: Plan | None = None  # a drive away from the goal or a wall, to be sure of the place
-        self._recheck = Recheck()
+        self._recheck, self._headway = Recheck(), Headway()
         self._retreat: Retreat | None = None
         self._turned_back = 0
         self._closed: list[int] = []
@@ -69,7 +70,11 @@ class Journey:
 
     def judged(self, progress: Progress, now: Moment) -> Progress:
         """The same progress, once the guard has had its say."""
-        obstruction = now.navigator.obstruction
+        obstruction, leader = now.navigator.obstruction, now.localizer.leader
+        is_set = leader is not None and is_trusted(leader) and self._check is None
+        self._headway.note(self.remaining if is_set else None, now.distance)
+        if self._headway.is_lacking and progress.mode == "going" and obstruction is None:
+            return Progress(progress.twist, "blocked", "It keeps coming back to the same spot.")
         if progress.mode != "going" or obstruction is None:
             self._blocked_for = max(min(self._blocked_for, 2 * _BLOCKED_AFTER) - 2 * now.seconds, 0)
             return progress
@@ -78,7 +83,6 @@ class Journey:
             self._divert(now)
         if self._blocked_for <= _BLOCKED_AFTER:
             return progress
-        leader = now.localizer.leader
         if leader is not None and leader.proven < PROOF and leader.fit < GOOD_FIT:
             return Progress(progress.twist, "lost", "the way that it guessed at is not open")
         return Progress(progress.twist, "blocked", obstruction)
@@ -180,7 +184,7 @@ class Journey:
         for attempt in (closed, closed[-1:]):
             plan = Plan(now.network, self._plan.goals, attempt)
             if plan.leg_from(leader.event) is not None:
-                self._plan, self._closed = plan, attempt
+                self._plan, self._closed, self._headway = plan, attempt, Headway()
                 return
         if at_a_wall:
             self._check = self._recheck.at_a_wall(now, leader, closed[-1:])

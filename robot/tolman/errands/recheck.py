@@ -35,7 +35,7 @@ class Recheck:
         for rival in localizer.belief.rivals:
             rival.uneasy = 0
         back = Plan(now.network, [leader.event], closed).event_at(_DISTANCE)
-        self.plan = Plan(now.network, [back], closed)
+        self.plan = Plan(now.network, [back])
         return self.plan
 
     def suspect_carry(self, localizer: Localizer) -> None:

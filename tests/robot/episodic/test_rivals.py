@@ -75,7 +75,7 @@ def test_no_particle_can_put_off_a_corner_by_hardly_moving():
     assert slow[model.X].mean() > metres(1.3)
 
 
-def test_a_cloud_split_between_two_passes_over_one_spot_keeps_to_one_of_them():
+def test_a_cloud_split_between_two_passes_over_one_spot_names_one_of_them():
     drive = robot_in()
     teach(drive, "there and back", [DESK, DOOR, DESK])
     atlas, dice = Atlas(drive.pilot.routes.values()), Dice()

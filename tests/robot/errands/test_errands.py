@@ -21,6 +21,7 @@ from tolman.config.hardware import Battery
 from tolman.config.robot import Driving, Sonar
 from tolman.episodic.fixed import Spot, metres
 from tolman.episodic.trail import Trail
+from tolman.errands.headway import Headway
 from tolman.geometry import Pose
 from tolman.orders import Visit
 from tolman.signals import STILL
@@ -269,3 +270,12 @@ def test_the_way_back_along_its_trail_leaves_out_the_loops():
     assert max(spot.x for spot in way) == metres(0.8)
     assert way[-1] == spots[0]
     assert trail.way_back(Spot(metres(5), 0), beyond=2) is None
+
+
+def test_driving_to_and_fro_is_no_headway_until_it_gets_nearer_than_before():
+    headway = Headway()
+    for step in range(100):
+        headway.note(5 + abs(step % 20 - 10) / 10, 0.1)
+    assert headway.is_lacking
+    headway.note(4.5, 0.1)
+    assert not headway.is_lacking
