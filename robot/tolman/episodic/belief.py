@@ -26,6 +26,7 @@ from tolman.episodic.particles import (
     resampled,
     settle,
 )
+from tolman.episodic.ranges import FAR
 
 SHARP_SPREAD = metres(0.22)
 _ASTRAY = metres(0.3)
@@ -52,6 +53,8 @@ class Rival:
     favoured: bool = False  # the robot has already gone back once to try its route
     strain: int = 0  # distance driven lately with only a middling fit
     uneasy: int = 0  # distance still to be driven before its last setback is forgotten
+    lead: int = 0  # of its recent fit, over the best of the poses a little way off
+    unpinned: int = FAR  # distance driven since that lead was clear
     fit: int = 0  # recent log odds per echo
     short: int = 0  # recent shares of the echoes that clash
     through: int = 0

@@ -41,6 +41,7 @@ _UNMOORED = nats(-0.3)
 _FIT_AT_A_CHANGED_PLACE = nats(-0.3)
 _RELIEF = nats(0.45)
 _LONGEST_STRAIN = metres(2.5)
+_LONGEST_UNPINNED = metres(8)
 _FIT_MILLIS = 800
 _ONE_PERSON = ONE // 4  # of the echoes
 _FEW_CLASHES = ONE // 30
@@ -69,6 +70,11 @@ def is_strained(rival: Rival) -> bool:
 def is_sharp(rival: Rival) -> bool:
     """The readings pin it down, as those along a bare wall do not."""
     return rival.spread < SHARP_SPREAD
+
+
+def is_pinned(rival: Rival) -> bool:
+    """Sharp, and not by chance: something has fixed it within the last few metres."""
+    return is_sharp(rival) and (rival.anchored or rival.unpinned < _LONGEST_UNPINNED)
 
 
 def is_vague(rival: Rival) -> bool:
@@ -182,10 +188,12 @@ def trail_behind(rival: Rival, leader: Rival, look_alikes: bool, distance: int, 
     """If such a rival is right, the leader's place is an untaught look-alike, which will clash in the end."""
     lag = rival.lag
     if lag is None:
-        fitted_better = rival.proven >= PROOF and rival.fit > leader.fit + GOOD_FIT and not rival.uneasy
+        told_more = is_sharp(rival) and not is_sharp(leader) and rival.mass > leader.mass - NAT
+        better = rival.fit > leader.fit + GOOD_FIT or (told_more and rival.proven > leader.proven)
+        fitted_better = rival.proven >= PROOF and better and not rival.uneasy
         lag = -LONGEST_LAG if fitted_better else max(leader.mass - rival.mass, _SHORTEST_LAG)
     rate = _NEWS_AMONG_LOOK_ALIKES if look_alikes or is_trusted(rival) else _NEWS
-    news = scaled(rate, distance // (1 if is_sharp(leader) else 3) * ONE // STRIDE)
+    news = scaled(rate, distance // (1 if is_sharp(leader) else 3) * ONE // STRIDE) * (not _retraces(leader))
     if not is_trusted(leader):
         news += scaled(min(leader.fit - GOOD_FIT, 0) - leader.objection, strides)
     elif lag < LONGEST_LAG:  # a place that was given, but left by a guess at the heading
@@ -227,7 +235,9 @@ def bear_out(rival: Rival, distance: int, setting: Setting, as_taught: bool) -> 
     if tolerant_fit(rival) < _UNMOORED or is_strained(rival):
         rival.anchored = False
     # Driving one stretch to and fro proves little, and so does a bare wall that would fit all along.
-    new_ground = distance // 3 if first < rival.event < last or rival.spread > SAME_PLACE else distance
+    new_ground = distance // 3 if _retraces(rival) or rival.spread > SAME_PLACE else distance
+    if _retraces(rival) and setting.look_alikes and LONG_PROOF + METRE < rival.proven < TRUST:
+        new_ground = 0
     if fit > GOOD_FIT:
         rival.proven += new_ground * (min(fit, AMPLE_FIT) - GOOD_FIT) // (AMPLE_FIT - GOOD_FIT)
     elif as_taught and fit < _CONTRADICTED and rival.proven < PROOF * 3 // 2:
@@ -236,6 +246,10 @@ def bear_out(rival: Rival, distance: int, setting: Setting, as_taught: bool) -> 
         # All else being alike, one wall that is missing is all that there is to tell places by.
         lost = METRE if clash else min(2 * distance * rival.objection // NAT, METRE)
         rival.proven -= rival.proven * lost // METRE
+
+
+def _retraces(rival: Rival) -> bool:
+    return rival.covered is not None and rival.covered[0] < rival.event < rival.covered[1]
 
 
 def suspect_carry(rivals: Sequence[Rival], likely: bool) -> None:
@@ -264,7 +278,7 @@ def welcome(rival: Rival, fit: int, leader: Rival | None, leaders_fit: int) -> N
         if (unlikely := _SLIP_CREDIT + scaled(NAT, scaled(slip, slip))) < MOST_CREDIT:
             handicap = min(handicap, unlikely)
             rival.anchored, rival.probation, rival.strain = leader.anchored, leader.probation, leader.strain
-            rival.uneasy = leader.uneasy
+            rival.uneasy, rival.unpinned = leader.uneasy, leader.unpinned
             rival.proven = leader.proven // (1 if leader.proven >= TRUST else 2)  # a wrong guess slips too
     lead = ECHOES_AT_BIRTH * (fit - leaders_fit - NOISE_IN_FIT)
     rival.mass = max(rival.mass, leader.mass + min(lead, handicap // 2) - handicap)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from tolman.arrays import Ints
-from tolman.episodic import evidence
+from tolman.episodic import evidence, pinning
 from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Belief, Parting, Rival
@@ -237,7 +237,10 @@ class Localizer:
             self._correct(heard, step, millis)
         self.trail.steady(step, self.leader if self._is_drivable(self.leader) else None)
         if self.trail.stride_is_due:
-            self.trail.strides.append((self.trail.spot, self.glance.all_round(self.glance.spot)))
+            heard = self.glance.all_round(self.glance.spot)
+            self.trail.strides.append((self.trail.spot, heard))
+            if self.leader is not None:
+                pinning.note_a_stride(self.leader, self.atlas, heard, self.ring)
         self._sightings = []
 
     def _forget_the_way(self) -> None:
@@ -351,7 +354,9 @@ class Localizer:
             cloud[model.EVENT] = event
             model.settle(cloud, self.atlas)
             mass = like.mass - (sector > 0) * _OTHER_HEADINGS
-            rival = Rival(mass, like.anchored, proven, like.probation, fit=like.fit // 2)
+            rival = Rival(
+                mass, like.anchored, proven, like.probation, unpinned=like.unpinned, fit=like.fit // 2
+            )
             self.belief.add(rival, cloud)
         self.leader = max(self.belief.rivals, key=lambda rival: rival.mass)
         self._still_millis = self._looked = self.doubt.level = 0

@@ -70,7 +70,7 @@ class Arrival:
         if (retreat := Retreat.due(localizer, STILL_IN_THE_RUNNING if fits else LONGEST_LAG)) is not None:
             return retreat
         if self._checks < _MOST_CHECKS and localizer.ring.sees_behind:
-            vague = not evidence.is_sharp(leader)  # a short drive along a bare wall would only seem to help
+            vague = not evidence.is_pinned(leader)  # a short drive along a bare wall would only seem to help
             far = self._checks > 0 or vague or (evidence.is_proven(leader) and not borne_out)
             self._checks, self.waited = self._checks + 1, 0.0
             return Plan(now.network, [plan.event_at(LONG_PROOF if far else PROOF * 3 // 4)])
@@ -85,7 +85,7 @@ class Arrival:
             in_step = rival.proven >= _IN_STEP and rival.fit > WORTH_TRYING
             return (may_share and in_step) or any(rival.is_at(*goal, SAME_PLACE, TURN) for goal in goals)
 
-        return localizer.confidence(agrees) > SURE and evidence.is_sharp(leader)
+        return localizer.confidence(agrees) > SURE and evidence.is_pinned(leader)
 
 
 def _is_borne_out(leader: Rival, localizer: Localizer, plan: Plan) -> bool:

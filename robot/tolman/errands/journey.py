@@ -151,7 +151,7 @@ class Journey:
             self._lookout.look_once(localizer)
             return Progress(STILL, reason="looking round")
         if self._check is not None:
-            self._check = None
+            self._check = self.remaining = None
             return Progress(STILL)
         match self._arrival.step(now, leader, self._plan):
             case Retreat() as retreat:

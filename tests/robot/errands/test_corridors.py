@@ -3,11 +3,19 @@
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from msgspec import structs
 
 from tests.support.floor import RIG, assert_arrives, robot_in, run_until, teach
 from tolman.config.robot import Sonar
+from tolman.episodic.atlas import Atlas
+from tolman.episodic.belief import Rival
+from tolman.episodic.evidence import is_pinned
+from tolman.episodic.fixed import BIN, metres
+from tolman.episodic.glance import Heard
+from tolman.episodic.pinning import note_a_stride
+from tolman.episodic.ranges import RANGES, UNKNOWN
 from tolman.geometry import Pose
 from tolman_sim import Box, World
 from tolman_sim.world import outline
@@ -99,3 +107,14 @@ def test_a_ring_that_hears_only_ahead_does_not_join_the_way_back_straight_on():
     pilot = robot_in(routes=[taught("in", [NORTH, BEND, MIDDLE], "north", "middle", rig)], rig=rig).pilot
     pilot.adopt(taught("back", [MIDDLE, BEND, NORTH], "middle", "end", rig).to_bytes())
     assert pilot.routes["back"].joins == ()
+
+
+@pytest.mark.parametrize(("x", "pinned"), [(-2.0, False), (4.3, True)], ids=["bare wall", "bend"])
+def test_only_a_feature_pins_a_guess_however_narrow_its_cloud(x, pinned):
+    route = taught("all", [WEST, BEND, NORTH], "west", "north")
+    event = int(route.along.searchsorted(metres(x - WEST[0])))
+    view, guess = route.views[event], Rival(0, event=event, spot=route.spot(event))
+    bearings = np.flatnonzero(view != UNKNOWN)
+    for _ in range(5):
+        note_a_stride(guess, Atlas([route]), Heard(bearings * BIN, RANGES[view[bearings]]), route.ring)
+    assert is_pinned(guess) == pinned
