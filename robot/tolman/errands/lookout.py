@@ -16,6 +16,7 @@ _LOST_AFTER = 6.0  # seconds of looking round
 _SEARCH_FOR = 5.0  # seconds after a possible carry, before it drives on a place that no longer fits
 _LOOK_FOR, _LOOK_EVERY = 22.0, 40.0
 _BEYOND_THE_TABLES = metres(1.1)
+_MOST_WASTED_BLIND = metres(18)
 _FIT_TO_TRY = nats(0.05)
 _BEYOND_EXCUSE = nats(-0.45)  # a carry shortens echoes as a crowd does, but a crowd seldom this many
 _POOR_FIT_DISTANCE = 0.4  # metres that it may drive on, past a person or a moved box
@@ -33,6 +34,7 @@ class Lookout:
         self._driven = 0.0  # since it last looked round
         self._unsupported = 0.0
         self._guessed = 0.0  # metres driven with no place to trust
+        self._guessed_blind = 0.0  # of those, with no feature to go by either
 
     @property
     def is_stuck(self) -> bool:
@@ -70,14 +72,23 @@ class Lookout:
             return Progress(twist, "lost", trouble)
         return Progress(twist, reason="looking round")
 
+    def _has_guessed_enough(self, leader: Rival, distance: float) -> bool:
+        """Along bare walls a guess fits untaught floor just as well, so it gives up sooner there."""
+        if evidence.is_trusted(leader):
+            self._guessed = self._guessed_blind = 0.0
+        else:
+            self._guessed += distance
+            self._guessed_blind += distance * (not evidence.is_pinned(leader))
+        wasted, blindly = (metres(driven) - leader.proven for driven in (self._guessed, self._guessed_blind))
+        return wasted > self._most_wasted or blindly > _MOST_WASTED_BLIND
+
     def _trouble(self, now: Moment) -> str:
         leader = now.localizer.leader
         if leader is None or leader.mass < LIKELY:
             return _FITS_NOTHING
         if now.localizer.belief.aside(leader) > _BEYOND_THE_TABLES:
             return "it is too far from any taught route"
-        self._guessed = 0.0 if evidence.is_trusted(leader) else self._guessed + now.distance
-        if metres(self._guessed) - leader.proven > self._most_wasted:
+        if self._has_guessed_enough(leader, now.distance):
             return "it has tried guess after guess, and none was borne out"
         least = _least_fit_to_drive(leader, now.localizer.setting.crowded)
         if evidence.tolerant_fit(leader) > least and leader.fit > _BEYOND_EXCUSE:
