@@ -21,7 +21,6 @@ UNEASE = metres(12)  # for which a clash, an alarm or a turning back is held aga
 MOST_CREDIT = nats(12)  # the odds against having been carried unnoticed
 LIKELY = nats(3)  # the least odds against untaught floor, where there may be stairs, to drive on
 HOPELESS = nats(16)  # behind the best rival
-LONGEST_LAG = nats(8)  # of a rival that was left behind
 ON_ITS_LINE = metres(0.45)
 SAME_PLACE = metres(0.4)
 SMALL_SLIP = metres(0.55)
@@ -36,7 +35,7 @@ ECHOES_AT_BIRTH = 4
 
 NOISE_IN_FIT = nats(0.08)  # a smaller lead is luck, or a better taught table
 _UNCONFIRMED = nats(0.15)  # what a guess loses where nothing bears it out
-_CONTRADICTED = nats(-0.1)
+CONTRADICTED = nats(-0.1)
 _UNMOORED = nats(-0.3)
 _FIT_AT_A_CHANGED_PLACE = nats(-0.3)
 _RELIEF = nats(0.45)
@@ -46,8 +45,6 @@ _FIT_MILLIS = 800
 _ONE_PERSON = ONE // 4  # of the echoes
 _FEW_CLASHES = ONE // 30
 _CLASH = nats(4)  # so that one wrong junction costs about as much as a wrong guess
-_SHORTEST_LAG = nats(1.5)
-_NEWS, _NEWS_AMONG_LOOK_ALIKES = nats(0.15), nats(0.06)  # in a good fit; a maze has few forms of junction
 _CREDIT_PER_METRE = nats(2.5)
 _SLIP_CREDIT = nats(4)  # the odds against having slipped along the route
 _HEAD_START = nats(6)  # that a place keeps over new guesses, after a possible carry
@@ -173,35 +170,6 @@ def _may_overtake(rival: Rival, match: Match, leader: Rival, leaders_gain: int, 
     return match.known >= ONE // 4 and (beside or rival.fit > WORTH_TRYING or open_to_any)
 
 
-def is_left_behind(rival: Rival, leader: Rival, aside: int) -> bool:
-    """The robot followed a guess, and so drove off this rival's route before it could be refuted."""
-    if rival is leader or aside < ON_ITS_LINE or (is_trusted(leader) and not is_trusted(rival)):
-        return False
-    least_fit = (
-        GOOD_FIT * leader.is_at(rival.event, rival.spot, *SLIP) if is_trusted(leader) else _CONTRADICTED
-    )
-    in_the_running = rival.proven >= STRIDE and rival.fit > least_fit and rival.mass > leader.mass - nats(6)
-    return rival.lag is not None or (in_the_running and aside < ON_ITS_LINE + STRIDE)
-
-
-def trail_behind(rival: Rival, leader: Rival, look_alikes: bool, distance: int, strides: int) -> None:
-    """If such a rival is right, the leader's place is an untaught look-alike, which will clash in the end."""
-    lag = rival.lag
-    if lag is None:
-        told_more = is_sharp(rival) and not is_sharp(leader) and rival.mass > leader.mass - NAT
-        better = rival.fit > leader.fit + GOOD_FIT or (told_more and rival.proven > leader.proven)
-        fitted_better = rival.proven >= PROOF and better and not rival.uneasy
-        lag = -LONGEST_LAG if fitted_better else max(leader.mass - rival.mass, _SHORTEST_LAG)
-    rate = _NEWS_AMONG_LOOK_ALIKES if look_alikes or is_trusted(rival) else _NEWS
-    news = scaled(rate, distance // (1 if is_sharp(leader) else 3) * ONE // STRIDE) * (not _retraces(leader))
-    if not is_trusted(leader):
-        news += scaled(min(leader.fit - GOOD_FIT, 0) - leader.objection, strides)
-    elif lag < LONGEST_LAG:  # a place that was given, but left by a guess at the heading
-        news += scaled(min(tolerant_fit(leader), 0) - leader.objection, strides)
-    rival.lag = min(max(lag + news * ECHOES_FOR_PLACE, -LONGEST_LAG), LONGEST_LAG)
-    rival.mass, rival.fit = leader.mass - max(rival.lag, _SHORTEST_LAG), 0
-
-
 def remember(rival: Rival, fit: int, match: Match, millis: int, setting: Setting) -> None:
     share = min(millis * ONE // _FIT_MILLIS, ONE // 2)
     rival.fit += scaled(fit - rival.fit, share)
@@ -235,12 +203,12 @@ def bear_out(rival: Rival, distance: int, setting: Setting, as_taught: bool) -> 
     if tolerant_fit(rival) < _UNMOORED or is_strained(rival):
         rival.anchored = False
     # Driving one stretch to and fro proves little, and so does a bare wall that would fit all along.
-    new_ground = distance // 3 if _retraces(rival) or rival.spread > SAME_PLACE else distance
-    if _retraces(rival) and setting.look_alikes and LONG_PROOF + METRE < rival.proven < TRUST:
+    new_ground = distance // 3 if retraces(rival) or rival.spread > SAME_PLACE else distance
+    if retraces(rival) and setting.look_alikes and LONG_PROOF + METRE < rival.proven < TRUST:
         new_ground = 0
     if fit > GOOD_FIT:
         rival.proven += new_ground * (min(fit, AMPLE_FIT) - GOOD_FIT) // (AMPLE_FIT - GOOD_FIT)
-    elif as_taught and fit < _CONTRADICTED and rival.proven < PROOF * 3 // 2:
+    elif as_taught and fit < CONTRADICTED and rival.proven < PROOF * 3 // 2:
         rival.proven = rival.proven * 3 // 4
     if as_taught and setting.look_alikes and not is_trusted(rival):
         # All else being alike, one wall that is missing is all that there is to tell places by.
@@ -248,7 +216,7 @@ def bear_out(rival: Rival, distance: int, setting: Setting, as_taught: bool) -> 
         rival.proven -= rival.proven * lost // METRE
 
 
-def _retraces(rival: Rival) -> bool:
+def retraces(rival: Rival) -> bool:
     return rival.covered is not None and rival.covered[0] < rival.event < rival.covered[1]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from tolman.arrays import Ints
-from tolman.episodic import evidence, pinning
+from tolman.episodic import evidence, partings, pinning
 from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Belief, Parting, Rival
@@ -14,7 +14,6 @@ from tolman.episodic.drive import Ring, Sighting
 from tolman.episodic.evidence import (
     AMPLE_FIT,
     GOOD_FIT,
-    LONGEST_LAG,
     MOST_CREDIT,
     ON_ITS_LINE,
     PROOF,
@@ -55,7 +54,6 @@ _PREFERENCE = nats(3)
 _ONE_LOOK = 5 * STRIDE
 _NEW_SCENE_MILLIS = 10_000
 _SECTORS, _SECTOR_PARTICLES = 8, 2 * RIVAL_PARTICLES
-_ONE_MISFIT = metres(2)
 _OTHER_HEADINGS = nats(2)  # the odds that a robot stands as it was taught
 
 
@@ -105,14 +103,6 @@ class Localizer:
         if searching or self.updated:
             self._search_millis = 0
             self.leader = rank(self.belief, self._standing, self._dice)
-
-    @property
-    def waiting(self) -> list[Rival]:
-        """Rivals that were left behind, and neither outrun nor gone back for; the likeliest first."""
-        behind = (
-            r for r in self.belief.rivals if r.lag is not None and r.lag < LONGEST_LAG and not r.favoured
-        )
-        return sorted(behind, key=lambda rival: rival.lag or 0)
 
     def spot(self) -> Spot:
         """The leader's pose in its route's frame, as of the last reading."""
@@ -200,18 +190,12 @@ class Localizer:
         self.leader = rival
         self.trail.steady(ORIGIN, None)
 
-    def blame_a_turning(self) -> bool:
-        """While a rival waits, a wrong turning explains a misfit better than a carry does; but only one."""
-        if not (waiting := self.waiting):
-            return False
-        rival = waiting[0]
-        rival.blamed_at = rival.blamed_at or self.trail.spot
-        # On the way back, a leader that had fallen behind the robot runs off its route's end.
-        on_its_line = self.leader is not None and self.belief.aside(self.leader) < ON_ITS_LINE
-        if on_its_line and rival.blamed_at.distance(self.trail.spot) > _ONE_MISFIT:
-            return False
-        rival.lag, self.doubt.level = -LONGEST_LAG, 0
-        return True
+    def explain_misfit(self, leader: Rival, likely: bool) -> None:
+        """By a wrong turning if it can, and otherwise by a carry."""
+        if partings.blame(self.belief, leader, self.trail.spot):
+            self.doubt.level = 0
+        else:
+            self.suspect_carry(likely)
 
     def suspect_carry(self, likely: bool = False) -> None:
         self.alarms += 1
@@ -300,9 +284,10 @@ class Localizer:
             self.suspect_carry(likely=True)
             leader.mass = -2 * _PREFERENCE
         elif alarm := self.doubt.alarm(leader, rivals, match, echoes, millis, self.setting.crowded):
-            explained = not alarm.sudden and self.blame_a_turning()
-            if not explained:
+            if alarm.sudden:
                 self.suspect_carry(alarm.likely)
+            else:
+                self.explain_misfit(leader, alarm.likely)
 
     def _weigh_rivals(self, found: list[Match], strides: int, distance: int, millis: int) -> None:
         rivals, leader = self.belief.rivals, self.leader
@@ -315,7 +300,7 @@ class Localizer:
         for rival, fit, gain, match in zip(rivals, fits, gains, found, strict=True):
             aside = self.belief.aside(rival)
             off_its_line = aside >= ON_ITS_LINE
-            if leader and self._leads_to_goal(rival) and evidence.is_left_behind(rival, leader, aside):
+            if leader and self._leads_to_goal(rival) and partings.is_left_behind(rival, leader, aside):
                 left_behind.append(rival)
                 rival.left = rival.left or Parting(self.trail.spot, rival.event, rival.spot)
                 continue
@@ -326,7 +311,7 @@ class Localizer:
             evidence.bear_out(rival, distance, self.setting, not off_its_line and match.known > ONE * 7 // 8)
         for rival in left_behind:
             assert leader is not None
-            evidence.trail_behind(rival, leader, self.setting.look_alikes, distance, strides)
+            partings.trail_behind(rival, leader, self.setting.look_alikes, distance, strides)
 
     def _scores(self, particles: Ints, heard: Heard) -> tuple[Ints, Ints]:
         scores, known = model.echo_scores(particles, self.atlas, heard, self.ring)

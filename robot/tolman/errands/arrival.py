@@ -2,11 +2,12 @@
 
 from tolman.episodic import evidence
 from tolman.episodic.belief import Rival
-from tolman.episodic.evidence import LONG_PROOF, LONGEST_LAG, PROOF, SAME_PLACE, TRUST, WORTH_TRYING
+from tolman.episodic.evidence import LONG_PROOF, PROOF, SAME_PLACE, TRUST, WORTH_TRYING
 from tolman.episodic.fixed import METRE, ORIGIN, TURN, metres
 from tolman.episodic.hindsight import Hindsight
 from tolman.episodic.localizer import Localizer
 from tolman.episodic.network import Plan
+from tolman.episodic.partings import LONGEST_LAG, waiting
 from tolman.episodic.whereabouts import SURE
 from tolman.errands.lookout import LOOKING
 from tolman.errands.progress import Moment, Progress
@@ -58,7 +59,7 @@ class Arrival:
             return Progress(STILL)
         looked, borne_out = self.waited >= _LAST_LOOK, _is_borne_out(leader, localizer, plan)
         # While another turning is untried, a poor fit is more likely a wrong place than a changed one.
-        fits = evidence.fits_its_place(leader, looked and not localizer.waiting)
+        fits = evidence.fits_its_place(leader, looked and not waiting(localizer.belief))
         if borne_out and fits and self._is_at(plan, leader, localizer):
             if not (evidence.is_trusted(leader) or self._reconsidered):
                 self._hindsight = Hindsight(localizer)

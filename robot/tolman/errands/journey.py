@@ -2,9 +2,10 @@
 
 from tolman.behaviour.navigator import Way
 from tolman.episodic.belief import Rival
-from tolman.episodic.evidence import GOOD_FIT, LONGEST_LAG, PROOF, is_proven, is_trusted
+from tolman.episodic.evidence import GOOD_FIT, PROOF, is_proven, is_trusted
 from tolman.episodic.fixed import METRE, NAT, metres, nats
 from tolman.episodic.network import Leg, Network, Plan
+from tolman.episodic.partings import LONGEST_LAG
 from tolman.errands.arrival import Arrival
 from tolman.errands.headway import Headway
 from tolman.errands.lookout import Lookout, doubt_if_elsewhere

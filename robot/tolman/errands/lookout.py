@@ -110,8 +110,7 @@ def doubt_if_elsewhere(localizer: Localizer) -> bool:
     outclassed = any(rival.fit > max(leader.fit, 0) + WORTH_TRYING for rival in localizer.belief.rivals)
     if (leader.probation or localizer.setting.crowded) and not outclassed:
         return False
-    if not localizer.blame_a_turning():
-        localizer.suspect_carry(likely=leader.probation > 0)
+    localizer.explain_misfit(leader, likely=leader.probation > 0)
     return True
 
 

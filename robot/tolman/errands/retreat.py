@@ -9,6 +9,7 @@ from tolman.episodic.evidence import is_trusted
 from tolman.episodic.fixed import Spot, metres, nats
 from tolman.episodic.localizer import Localizer
 from tolman.episodic.network import Network
+from tolman.episodic.partings import waiting
 from tolman.geometry import Pose
 
 OUTDONE, STILL_IN_THE_RUNNING = nats(-1.5), nats(5)  # lags of a rival that was left behind
@@ -24,11 +25,13 @@ class Retreat:
     @classmethod
     def due(cls, localizer: Localizer, lag: int) -> "Retreat | None":
         """To the best rival that was left behind, if it lags by less than this."""
-        return cls.to_one_of([rival for rival in localizer.waiting if (rival.lag or 0) < lag], localizer)
+        return cls.to_one_of(
+            [rival for rival in waiting(localizer.belief) if (rival.lag or 0) < lag], localizer
+        )
 
     @classmethod
-    def to_one_of(cls, waiting: list[Rival], localizer: Localizer) -> "Retreat | None":
-        for rival in waiting:
+    def to_one_of(cls, rivals: list[Rival], localizer: Localizer) -> "Retreat | None":
+        for rival in rivals:
             if rival.left and (trail := localizer.trail.way_back(rival.left.on_trail, _PAST_THE_PARTING)):
                 return cls(rival, rival.left, trail, localizer.alarms)
             rival.favoured = True  # it is too far back to find

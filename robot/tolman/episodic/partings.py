@@ -1,0 +1,68 @@
+"""Rivals that the robot drove away from before they could be refuted, and when to go back for one."""
+
+from tolman.episodic.belief import Belief, Rival
+from tolman.episodic.evidence import (
+    CONTRADICTED,
+    ECHOES_FOR_PLACE,
+    GOOD_FIT,
+    ON_ITS_LINE,
+    PROOF,
+    SLIP,
+    STRIDE,
+    is_sharp,
+    is_trusted,
+    retraces,
+    tolerant_fit,
+)
+from tolman.episodic.fixed import NAT, ONE, Spot, metres, nats, scaled
+
+LONGEST_LAG = nats(8)  # of a rival that was left behind
+_NEWS, _NEWS_AMONG_LOOK_ALIKES = nats(0.15), nats(0.06)  # in a good fit; a maze has few forms of junction
+_SHORTEST_LAG = nats(1.5)
+_ONE_MISFIT = metres(2)
+
+
+def is_left_behind(rival: Rival, leader: Rival, aside: int) -> bool:
+    """The robot followed a guess, and so drove off this rival's route before it could be refuted."""
+    if rival is leader or aside < ON_ITS_LINE or (is_trusted(leader) and not is_trusted(rival)):
+        return False
+    least_fit = (
+        GOOD_FIT * leader.is_at(rival.event, rival.spot, *SLIP) if is_trusted(leader) else CONTRADICTED
+    )
+    in_the_running = rival.proven >= STRIDE and rival.fit > least_fit and rival.mass > leader.mass - nats(6)
+    return rival.lag is not None or (in_the_running and aside < ON_ITS_LINE + STRIDE)
+
+
+def trail_behind(rival: Rival, leader: Rival, look_alikes: bool, distance: int, strides: int) -> None:
+    """If such a rival is right, the leader's place is an untaught look-alike, which will clash in the end."""
+    lag = rival.lag
+    if lag is None:
+        told_more = is_sharp(rival) and not is_sharp(leader) and rival.mass > leader.mass - NAT
+        better = rival.fit > leader.fit + GOOD_FIT or (told_more and rival.proven > leader.proven)
+        fitted_better = rival.proven >= PROOF and better and not rival.uneasy
+        lag = -LONGEST_LAG if fitted_better else max(leader.mass - rival.mass, _SHORTEST_LAG)
+    rate = _NEWS_AMONG_LOOK_ALIKES if look_alikes or is_trusted(rival) else _NEWS
+    news = scaled(rate, distance // (1 if is_sharp(leader) else 3) * ONE // STRIDE) * (not retraces(leader))
+    if not is_trusted(leader):
+        news += scaled(min(leader.fit - GOOD_FIT, 0) - leader.objection, strides)
+    elif lag < LONGEST_LAG:  # a place that was given, but left by a guess at the heading
+        news += scaled(min(tolerant_fit(leader), 0) - leader.objection, strides)
+    rival.lag = min(max(lag + news * ECHOES_FOR_PLACE, -LONGEST_LAG), LONGEST_LAG)
+    rival.mass, rival.fit = leader.mass - max(rival.lag, _SHORTEST_LAG), 0
+
+
+def waiting(belief: Belief) -> list[Rival]:
+    """Those that were neither outrun nor gone back for, the likeliest first."""
+    behind = (r for r in belief.rivals if r.lag is not None and r.lag < LONGEST_LAG and not r.favoured)
+    return sorted(behind, key=lambda rival: rival.lag or 0)
+
+
+def blame(belief: Belief, leader: Rival, on_trail: Spot) -> bool:
+    """While a rival waits, a wrong turning explains a misfit better than a carry does; but only one."""
+    for rival in waiting(belief)[:1]:
+        rival.blamed_at = rival.blamed_at or on_trail
+        # On the way back, a leader that had fallen behind the robot runs off its route's end.
+        if belief.aside(leader) >= ON_ITS_LINE or rival.blamed_at.distance(on_trail) <= _ONE_MISFIT:
+            rival.lag = -LONGEST_LAG
+            return True
+    return False
