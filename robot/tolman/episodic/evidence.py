@@ -65,7 +65,7 @@ def is_strained(rival: Rival) -> bool:
 
 
 def is_sharp(rival: Rival) -> bool:
-    """The readings pin it down, as those along a bare wall do not."""
+    """Its cloud is narrow enough to claim an arrival by."""
     return rival.spread < SHARP_SPREAD
 
 
