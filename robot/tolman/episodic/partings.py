@@ -9,16 +9,18 @@ from tolman.episodic.evidence import (
     PROOF,
     SLIP,
     STRIDE,
+    TRUST,
     is_sharp,
     is_trusted,
     retraces,
     tolerant_fit,
 )
-from tolman.episodic.fixed import NAT, ONE, Spot, metres, nats, scaled
+from tolman.episodic.fixed import METRE, NAT, ONE, Spot, metres, nats, scaled
 
 LONGEST_LAG = nats(8)  # of a rival that was left behind
 _NEWS, _NEWS_AMONG_LOOK_ALIKES = nats(0.15), nats(0.06)  # in a good fit; a maze has few forms of junction
 _SHORTEST_LAG = nats(1.5)
+_CLOSE_CALL = nats(2.5)
 _ONE_MISFIT = metres(2)
 
 
@@ -47,6 +49,9 @@ def trail_behind(rival: Rival, leader: Rival, look_alikes: bool, distance: int, 
         news += scaled(min(leader.fit - GOOD_FIT, 0) - leader.objection, strides)
     elif lag < LONGEST_LAG:  # a place that was given, but left by a guess at the heading
         news += scaled(min(tolerant_fit(leader), 0) - leader.objection, strides)
+        # A heading that has proved nothing, and fits poorly, is not worth driving off taught floor for.
+        if leader.proven < TRUST + METRE and tolerant_fit(leader) < GOOD_FIT and lag < _CLOSE_CALL:
+            lag = -LONGEST_LAG
     rival.lag = min(max(lag + news * ECHOES_FOR_PLACE, -LONGEST_LAG), LONGEST_LAG)
     rival.mass, rival.fit = leader.mass - max(rival.lag, _SHORTEST_LAG), 0
 

@@ -11,9 +11,11 @@ from tolman.episodic.evidence import LIKELY, MOST_CREDIT, TRUST
 from tolman.episodic.fixed import BIN, METRE, ONE, ORIGIN, Dice, Spot, degrees, metres, nats
 from tolman.episodic.glance import Heard
 from tolman.episodic.match import Match
+from tolman.episodic.partings import trail_behind
 from tolman.episodic.ranges import RANGES, UNKNOWN
 from tolman.episodic.ranking import rank
 from tolman.episodic.search import Search
+from tolman.errands.retreat import OUTDONE
 from tolman_sim import World
 from tolman_sim.world import outline
 
@@ -106,3 +108,10 @@ def test_a_search_of_a_large_store_builds_tables_for_few_of_its_proposals(corner
         bearings = np.flatnonzero(view != UNKNOWN)
         search.trials(atlas, Heard(bearings * BIN, RANGES[view[bearings]]), [], dice, 1)
     assert 10 < len(built) < 100
+
+
+@pytest.mark.parametrize(("fit", "goes_back"), [(0.15, True), (0.5, False)])
+def test_a_heading_guessed_after_a_hint_is_not_followed_on_a_poor_fit(fit, goes_back):
+    leader, other = (Rival(MOST_CREDIT, proven=TRUST, fit=nats(each)) for each in (fit, 0.3))
+    trail_behind(other, leader, look_alikes=False, distance=metres(0.06), strides=ONE // 3)
+    assert (other.lag < OUTDONE) == goes_back
