@@ -21,6 +21,7 @@ LONGEST_LAG = nats(8)  # of a rival that was left behind
 _NEWS, _NEWS_AMONG_LOOK_ALIKES = nats(0.15), nats(0.06)  # in a good fit; a maze has few forms of junction
 _SHORTEST_LAG = nats(1.5)
 _CLOSE_CALL = nats(2.5)
+_ABREAST = 3  # events
 _ONE_MISFIT = metres(2)
 
 
@@ -28,9 +29,10 @@ def is_left_behind(rival: Rival, leader: Rival, aside: int) -> bool:
     """The robot followed a guess, and so drove off this rival's route before it could be refuted."""
     if rival is leader or aside < ON_ITS_LINE or (is_trusted(leader) and not is_trusted(rival)):
         return False
-    least_fit = (
-        GOOD_FIT * leader.is_at(rival.event, rival.spot, *SLIP) if is_trusted(leader) else CONTRADICTED
-    )
+    slipped = leader.is_at(rival.event, rival.spot, *SLIP)
+    if slipped and is_trusted(leader) and rival.lag is None and abs(rival.event - leader.event) <= _ABREAST:
+        return False  # it is the same way, only further to one side, so there is nothing to go back for
+    least_fit = GOOD_FIT * slipped if is_trusted(leader) else CONTRADICTED
     in_the_running = rival.proven >= STRIDE and rival.fit > least_fit and rival.mass > leader.mass - nats(6)
     return rival.lag is not None or (in_the_running and aside < ON_ITS_LINE + STRIDE)
 

@@ -11,7 +11,7 @@ from tolman.episodic.evidence import LIKELY, MOST_CREDIT, TRUST
 from tolman.episodic.fixed import BIN, METRE, ONE, ORIGIN, Dice, Spot, degrees, metres, nats
 from tolman.episodic.glance import Heard
 from tolman.episodic.match import Match
-from tolman.episodic.partings import trail_behind
+from tolman.episodic.partings import is_left_behind, trail_behind
 from tolman.episodic.ranges import RANGES, UNKNOWN
 from tolman.episodic.ranking import rank
 from tolman.episodic.search import Search
@@ -115,3 +115,14 @@ def test_a_heading_guessed_after_a_hint_is_not_followed_on_a_poor_fit(fit, goes_
     leader, other = (Rival(MOST_CREDIT, proven=TRUST, fit=nats(each)) for each in (fit, 0.3))
     trail_behind(other, leader, look_alikes=False, distance=metres(0.06), strides=ONE // 3)
     assert (other.lag < OUTDONE) == goes_back
+
+
+@pytest.mark.parametrize(
+    ("events_on", "left_behind"), [(1, False), (8, True)], ids=["abreast", "past a bend"]
+)
+def test_a_slip_to_one_side_of_a_trusted_place_is_nothing_to_go_back_for(events_on, left_behind):
+    leader, slip = (
+        Rival(MOST_CREDIT, proven=TRUST, fit=nats(0.4), event=event, on_route=range(20))
+        for event in (0, events_on)
+    )
+    assert is_left_behind(slip, leader, aside=metres(0.5)) == left_behind
