@@ -96,12 +96,12 @@ class Hindsight:
             return
         fits = [levelled(match.fit) - rival.objection for rival, match in zip(rivals, found, strict=True)]
         claims = fits[rivals.index(self._claim)]
-        self._claim_has_left |= _left_by_a_blind_join(self._claim, network)
+        self._claim_has_left |= self._left_by_a_blind_join(self._claim, network)
         if self._claim_has_left:  # it fitted on the other route, or it would not be the claim
             claims = max(*fits, AMPLE_FIT)
         for rival, fit in zip(rivals, fits, strict=True):
             lead = max(fit - claims - NOISE_IN_FIT, 0) + min(fit - claims + NOISE_IN_FIT, 0)
-            rival.mass += 0 if _left_by_a_blind_join(rival, network) else ECHOES_FOR_PLACE * lead
+            rival.mass += 0 if self._left_by_a_blind_join(rival, network) else ECHOES_FOR_PLACE * lead
         # One that has run into the claim was the same place all along, heard less exactly.
         self._belief.keep([self._claim, *(rival for rival in self._others() if rival.mass > -_REFUTED)])
         for rival in list(self._belief.rivals):
@@ -117,9 +117,6 @@ class Hindsight:
                     self._starts[rival],
                 )
 
-
-def _left_by_a_blind_join(rival: Rival, network: Network) -> bool:
-    """It may have come from another route, so it cannot be refuted."""
-    return rival.spot.distance(network.atlas.spot(rival.event)) >= SAME_PLACE and network.is_at_a_blind_join(
-        rival.event
-    )
+    def _left_by_a_blind_join(self, rival: Rival, network: Network) -> bool:
+        """It may have come from another route, so it cannot be refuted."""
+        return self._belief.aside(rival) >= SAME_PLACE and network.is_at_a_blind_join(rival.event)

@@ -64,7 +64,7 @@ def _poses_that_fit(atlas: Atlas, theirs: int, route: Route, event: int) -> list
     guesses[model.HEADING] = np.tile(there.heading + np.arange(BINS) * BIN, _NUDGES.shape[1])
     guesses[model.EVENT] = theirs
     model.settle(guesses, atlas)
-    fits = model.echo_scores(guesses, atlas, _heard_at(route, event), route.ring)[0]
+    fits = model.echo_scores(guesses, atlas, heard_at(route, event), route.ring)[0]
     left, poses = (fits > fits.max() - _CLEAR_LEAD) & (fits.max() >= 0), []
     while left.any():
         best = np.flatnonzero(left)[fits[left].argmax()]
@@ -85,7 +85,7 @@ def _clash_along(atlas: Atlas, theirs: int, pose: Spot, route: Route, event: int
         model.spread_gains(cloud, model.FROM_COMMANDS, retracer.dice)
         belief.add(rival, cloud)
         for later in range(event + way, route.event_count if way > 0 else -1, way)[:_EVENTS_EACH_WAY]:
-            retracer.stride(route.spot(later - way).step_to(route.spot(later)), _heard_at(route, later))
+            retracer.stride(route.spot(later - way).step_to(route.spot(later)), heard_at(route, later))
             if belief.aside(rival) >= ON_ITS_LINE:
                 break
             against = max(against + GOOD_FIT - rival.fit + rival.objection, 0)
@@ -93,6 +93,6 @@ def _clash_along(atlas: Atlas, theirs: int, pose: Spot, route: Route, event: int
     return worst
 
 
-def _heard_at(route: Route, event: int) -> Heard:
+def heard_at(route: Route, event: int) -> Heard:
     bearings = np.flatnonzero(route.views[event] != UNKNOWN)
     return Heard(bearings * BIN, RANGES[route.views[event, bearings]])

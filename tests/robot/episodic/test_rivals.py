@@ -8,11 +8,10 @@ from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Belief, Rival
 from tolman.episodic.evidence import LIKELY, MOST_CREDIT, TRUST
-from tolman.episodic.fixed import BIN, METRE, ONE, ORIGIN, Dice, Spot, degrees, metres, nats
-from tolman.episodic.glance import Heard
+from tolman.episodic.fixed import METRE, ONE, ORIGIN, Dice, Spot, degrees, metres, nats
+from tolman.episodic.joining import heard_at
 from tolman.episodic.match import Match
 from tolman.episodic.partings import is_left_behind, trail_behind
-from tolman.episodic.ranges import RANGES, UNKNOWN
 from tolman.episodic.ranking import rank
 from tolman.episodic.search import Search
 from tolman.errands.retreat import OUTDONE
@@ -104,9 +103,7 @@ def test_a_search_of_a_large_store_builds_tables_for_few_of_its_proposals(corner
     atlas, dice, search = Atlas(copies), Dice(), Search(route.ring, thrifty=True)
     monkeypatch.setattr(atlas, "_build", lambda block, build=atlas._build: built.append(build(block)))
     for call in range(200):
-        view = route.views[call % route.event_count]
-        bearings = np.flatnonzero(view != UNKNOWN)
-        search.trials(atlas, Heard(bearings * BIN, RANGES[view[bearings]]), [], dice, 1)
+        search.trials(atlas, heard_at(route, call % route.event_count), [], dice, 1)
     assert 10 < len(built) < 100
 
 

@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 
-import numpy as np
 import pytest
 from msgspec import structs
 
@@ -12,10 +11,9 @@ from tolman.config.robot import Sonar
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Rival
 from tolman.episodic.evidence import is_pinned
-from tolman.episodic.fixed import BIN, metres
-from tolman.episodic.glance import Heard
+from tolman.episodic.fixed import metres
+from tolman.episodic.joining import heard_at
 from tolman.episodic.pinning import note_a_stride
-from tolman.episodic.ranges import RANGES, UNKNOWN
 from tolman.geometry import Pose
 from tolman_sim import Box, World
 from tolman_sim.world import outline
@@ -113,8 +111,7 @@ def test_a_ring_that_hears_only_ahead_does_not_join_the_way_back_straight_on():
 def test_only_a_feature_pins_a_guess_however_narrow_its_cloud(x, pinned):
     route = taught("all", [WEST, BEND, NORTH], "west", "north")
     event = int(route.along.searchsorted(metres(x - WEST[0])))
-    view, guess = route.views[event], Rival(0, event=event, spot=route.spot(event))
-    bearings = np.flatnonzero(view != UNKNOWN)
+    guess = Rival(0, event=event, spot=route.spot(event))
     for _ in range(5):
-        note_a_stride(guess, Atlas([route]), Heard(bearings * BIN, RANGES[view[bearings]]), route.ring)
+        note_a_stride(guess, Atlas([route]), heard_at(route, event), route.ring)
     assert is_pinned(guess) == pinned
