@@ -18,7 +18,7 @@ class Cone:
 
     aim: complex  # in the robot's frame
     background: float = 0.0  # the range of what is fixed
-    doubtful: bool = False  # its last echo was lost, or shorter than noise would often make it
+    doubtful: bool = False  # its last echo or two were lost, or one was shorter than noise often makes it
     silences: int = 0  # in a row
     answered: float = -math.inf  # when it last said what is there
     position: complex = 0j  # of the robot then
@@ -29,10 +29,10 @@ class Cone:
     walked_in: bool = False  # the robot was too nearly still to have brought it into the cone
 
     def answers(self, echo: float) -> bool:
-        """Echoes go missing, so it takes two silences to say "nothing", or three after a stranger."""
+        """Echoes go missing, so it takes three silences to say "nothing", or four after a stranger."""
         self.silences = self.silences + 1 if echo == math.inf else 0
-        self.doubtful = self.silences == 1
-        return not 0 < self.silences < (2 if self.stranger is None else 3)
+        self.doubtful = 0 < self.silences < 3
+        return not 0 < self.silences < (3 if self.stranger is None else 4)
 
     def settle(self, echo: float) -> None:
         self.background, self.stranger = echo, None

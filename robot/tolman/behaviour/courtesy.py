@@ -8,6 +8,7 @@ import cmath
 import math
 from collections.abc import Iterable, Sequence
 
+from tolman.behaviour.cone import Cone
 from tolman.behaviour.guard import OVERSPEED, standoff, stopping_speed
 from tolman.behaviour.motion import Motion
 from tolman.behaviour.plane import dot, place_of, unit, velocity_of
@@ -76,9 +77,7 @@ class Courtesy:
             0.0 if self._followed or unheard else min((cone.background for cone in cones), default=0.0)
         )
         speed = max(self._speed_to_creep_in(_hiding_time(hidden_at) - sweep / 2), CAREFUL)
-        # A slow ring needs another whole sweep to settle a doubt.
-        doubted_at = min((cone.background for cone in cones if cone.doubtful), default=math.inf)
-        return min(speed, max(self._speed_to_creep_in(_hiding_time(doubted_at) - 1.5 * sweep), IN_DOUBT))
+        return min([speed, *(self._speed_in_doubt(cone) for cone in cones if cone.doubtful)])
 
     def speed_among_movers(self, velocity: complex, movers: Iterable[Mover]) -> float:
         """Nought if holding a velocity would run into a well-tracked mover before the robot could stop."""
@@ -106,6 +105,12 @@ class Courtesy:
     @property
     def _followed(self) -> bool:
         return self._motion.t - self._behind_since > FOLLOWS_AFTER
+
+    def _speed_in_doubt(self, cone: Cone) -> float:
+        """A slow ring needs another whole sweep to settle a doubt, and one more for each echo lost."""
+        unheard_for = (max(cone.silences, 1) + 0.5) * self._ring.sweep
+        speed = self._speed_to_creep_in(_hiding_time(cone.background) - unheard_for)
+        return max(speed, IN_DOUBT if cone.silences < 2 else self.creep)
 
     def _speed_among(self, direction: complex, strangers: Iterable[Stranger]) -> float:
         seconds = min((self._time_to_reach(direction, one) for one in strangers), default=math.inf)

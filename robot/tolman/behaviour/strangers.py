@@ -159,8 +159,11 @@ class Strangers:
     def _leave_no_ghost(self, stranger: Stranger) -> None:
         """The remembered echo of whoever brushed past would stand between two cones, and bar the way."""
         if self._is_wary() or (self.people_about and stranger.echo < TOUCHING):
-            arc_radius = stranger.echo * self._ring.half_cone + NOISE
-            self._surroundings.forget_trail(stranger.rim + stranger.beam * stranger.echo, arc_radius)
+            place = stranger.rim + stranger.beam * stranger.echo
+            radius = stranger.echo * self._ring.half_cone + NOISE
+            # A table leg at the rim comes and goes between the cones too, but in the same place.
+            if not (stranger.echo < TOUCHING and self._surroundings.has_stood(place, radius + NOISE)):
+                self._surroundings.forget_trail(place, radius)
 
     def _is_wary(self) -> bool:
         return self._motion.t - self._stirred < WARY_FOR

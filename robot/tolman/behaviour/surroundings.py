@@ -26,8 +26,8 @@ SONAR_WATCH = 2.5  # metres within which odd echoes are looked for
 SHORT_ARC = 0.07  # metres, from its middle to its end
 FIXED_AFTER = 0.8  # seconds
 
-# Each point's strength, the wear when it was heard, and the time from which it counts as a fixture.
-STRENGTH, BORN, FIXED_FROM = range(3)
+# Each point's strength, the wear when it was heard, and the times from which it is a fixture and was there.
+STRENGTH, BORN, FIXED_FROM, THERE_FROM = range(4)
 
 
 class Surroundings:
@@ -41,7 +41,7 @@ class Surroundings:
         self._fan: Points = np.exp(1j * np.linspace(-ring.half_cone, ring.half_cone, spokes))
 
         self.points: Points = NO_POINTS
-        self._facts: Floats = np.empty((3, 0))
+        self._facts: Floats = np.empty((4, 0))
         self._tidied = -math.inf
         self._expected: Floats | None = None
         self._unconfirmed: dict[int, tuple[float, float]] = {}  # by sensor: its odd echo, the heading then
@@ -86,6 +86,11 @@ class Surroundings:
         expected = self._expected
         return expected is not None and bool(self._ring.ranges[sensor] > 0.9 * expected[sensor] - slack)
 
+    def has_stood(self, centre: complex, radius: float) -> bool:
+        """Whether something was heard about there a while ago, and has not been heard to go."""
+        old = self._facts[THERE_FROM] < self._motion.t - FIXED_AFTER
+        return bool((np.abs(self.points[old] - centre) < radius).any())
+
     def forget_trail(self, centre: complex, radius: float) -> None:
         """Drop the points about a mover, fixtures excepted."""
         fixed = self._facts[FIXED_FROM] < self._motion.t
@@ -115,8 +120,8 @@ class Surroundings:
         strengths[ring.ranges[sensors] < SHORT_ARC / ring.half_cone] = 1
 
         rows, spokes = (strengths > 0.01).nonzero()
-        facts = np.empty((3, len(rows)))
-        facts[STRENGTH], facts[BORN] = strengths[rows, spokes], motion.wear
+        facts = np.empty((4, len(rows)))
+        facts[STRENGTH], facts[BORN], facts[THERE_FROM] = strengths[rows, spokes], motion.wear, motion.t
         facts[FIXED_FROM] = np.where(self.odd[sensors[rows]], math.inf, motion.t + FIXED_AFTER)
         self.points = np.concatenate([self.points, arcs[rows, spokes]])
         self._facts = np.concatenate([self._facts, facts], axis=1)
@@ -156,7 +161,7 @@ class Surroundings:
         edges = np.concatenate([[math.inf], cells[order], [-math.inf]])
         bounds = (edges[1:] != edges[:-1]).nonzero()[0]
         oldest, newest = order[bounds[:-1]], order[bounds[1:] - 1]
-        facts[FIXED_FROM, newest] = facts[FIXED_FROM, oldest]
+        facts[FIXED_FROM:, newest] = facts[FIXED_FROM:, oldest]
 
         offsets = self.points[newest] - motion.position
         wanted = np.abs(offsets) > 0.8 * self._ring.radius

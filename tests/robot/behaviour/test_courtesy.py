@@ -1,9 +1,13 @@
 import math
 
+import numpy as np
 import pytest
 
 from tests.support.guided import corridor, guided
-from tolman_sim import Person, ScriptedMover
+from tolman.behaviour.cone import Cone
+from tolman.geometry import Pose
+from tolman.signals import STILL, Twist
+from tolman_sim import Person, Post, ScriptedMover, World
 
 PATH = [(0, 0), (6, 0)]
 RIGS = ["differential", "cheap"]
@@ -39,8 +43,9 @@ def passed_by_a_walker(rig):
 def test_a_slow_ring_goes_gently_and_keeps_right_until_people_are_long_gone():
     robot = passed_by_a_walker("cheap")
     assert 0.1 < max(speeds(robot, 8)) < 0.2
+    robot.run(8)
     aside = robot.body.y
-    robot.run(115)
+    robot.run(107)
     assert max(speeds(robot, 3)) > 0.25
     assert aside < robot.body.y - 0.05
 
@@ -52,3 +57,22 @@ def test_something_put_down_beside_the_way_holds_it_up_only_briefly(rig):
     robot.simulation.drop(robot.body.x + 0.55, 0.5)
     assert min(speeds(robot, 1)) < 0.1
     assert max(speeds(robot, 3)) > 0.25
+
+
+def test_among_people_a_leg_that_it_has_come_up_to_is_not_taken_for_one_who_brushed_past():
+    robot = passed_by_a_walker("cheap")
+    robot.run(2, STILL)
+    leg = robot.body.pose.then(Pose(0.3, 0.0))
+    robot.simulation.change_world(World(furniture=[Post(leg.x, leg.y, 0.02)]))
+    robot.run(3, STILL)
+    robot.run(2, Twist(0.03))
+    robot.run(1, Twist(wz=0.4))  # which puts it between two cones
+    robot.run(2, STILL)
+    assert robot.navigator.people_about
+    assert np.hypot(*(robot.navigator.obstacles - robot.pose[:2]).T).min() < 0.25
+
+
+@pytest.mark.parametrize(("stranger", "lost"), [(None, 2), (0.4, 3)])
+def test_a_few_lost_echoes_in_a_row_do_not_say_that_a_cone_is_empty(stranger, lost):
+    cone = Cone(1, background=2.0, stranger=stranger)
+    assert [cone.answers(math.inf) for _ in range(lost + 1)] == [False] * lost + [True]
