@@ -9,7 +9,7 @@ from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Belief, Rival
 from tolman.episodic.evidence import GOOD_FIT, ON_ITS_LINE
-from tolman.episodic.fixed import BIN, BINS, Spot, degrees, metres, nats, signed
+from tolman.episodic.fixed import BIN, BINS, Spot, degrees, metres, nats, probability, signed
 from tolman.episodic.glance import Heard
 from tolman.episodic.ranges import RANGES, UNKNOWN
 from tolman.episodic.retracing import Retracer
@@ -21,7 +21,8 @@ _NUDGES = np.array([[0, _NUDGE, -_NUDGE, 0, 0], [0, 0, 0, _NUDGE, -_NUDGE]])
 _SET_DOWN = metres(0.08), degrees(4)
 _EVENTS_EACH_WAY = 45
 _CLEAR_LEAD = nats(0.25)
-_REFUTED = nats(2.5)
+_REFUTED, _REFUTED_ALONE = nats(2.5), nats(4)
+_ECHOES_IN_A_VIEW = 12  # independent ones
 _ROUTES_A_PLACE = 4
 
 
@@ -51,8 +52,9 @@ def joined_by_name(route: Route, others: Iterable[Route], new_marks: Iterable[tu
 def _pose_on(other: Route, theirs: int, route: Route, event: int) -> Spot | None:
     atlas = Atlas([other])
     poses = _poses_that_fit(atlas, theirs, route, event)
-    if len(poses) > 1:
-        poses = [pose for pose in poses if _clash_along(atlas, theirs, pose, route, event) < _REFUTED]
+    # Even one that stands alone is retraced, as eight echoes can fit a wrong heading best by luck.
+    most = _REFUTED if len(poses) > 1 else _REFUTED_ALONE
+    poses = [pose for pose in poses if _clash_along(atlas, theirs, pose, route, event) < most]
     return poses[0] if len(poses) == 1 else None
 
 
@@ -68,8 +70,13 @@ def _poses_that_fit(atlas: Atlas, theirs: int, route: Route, event: int) -> list
     left, poses = (fits > fits.max() - _CLEAR_LEAD) & (fits.max() >= 0), []
     while left.any():
         best = np.flatnonzero(left)[fits[left].argmax()]
-        poses.append(Spot(*guesses[:3, best].tolist()))
-        left &= np.abs(signed(guesses[model.HEADING] - poses[-1].heading)) > degrees(40)
+        x, y, heading = guesses[:3, best].tolist()
+        turns = signed(guesses[model.HEADING] - heading)
+        # Cones are wide, so several headings fit alike, and the truth lies in their midst.
+        same_way = np.abs(turns) <= degrees(40)
+        weights = probability(_ECHOES_IN_A_VIEW * (fits[best] - fits)) * same_way
+        poses.append(Spot(x, y, heading + int(turns @ weights // weights.sum())))
+        left &= ~same_way
     return poses
 
 
