@@ -38,6 +38,7 @@ class Follower:
         self._last_call = -math.inf
         self._gained = 0.0  # metres along the line since `_gaining_since`
         self._gaining_since = 0.0
+        self.reached = False  # as near to the line's end as it can get
         self.blocked = False  # until it gets on again, however it shuffles meanwhile
 
     def follow(self, stretch: Stretch, obstacles: Points, keep_right: bool) -> Twist:
@@ -45,7 +46,7 @@ class Follower:
         if motion.t - self._last_call > 1.0:
             self._detour, self._stopped_since = None, None
             self._got_on()
-        self._last_call = motion.t
+        self._last_call, self.reached = motion.t, False
         self._gained += dot(motion.velocity, stretch.line.direction(stretch.along)) * motion.elapsed
         self._gained = max(self._gained, -0.5)
         if self._gained > GETTING_ON:
@@ -91,6 +92,7 @@ class Follower:
         free = free_run(obstacles, unit(offset), self._planner.tight) - standoff(self._body)
         if abs(offset) < ON_GOAL or (free < ON_GOAL and abs(offset) < NEAR_ENOUGH):
             self._got_on()
+            self.reached = True
             return STILL
         if free < abs(offset) - NEAR_ENOUGH + ON_GOAL:
             return None

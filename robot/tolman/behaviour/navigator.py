@@ -78,7 +78,7 @@ class Navigator:
         self.dodging = False
         self.movers: list[Mover] = []
         self.obstruction: str | None = None  # why this tick's motion is prevented
-        self.reached = False  # by `explore` or `chase`
+        self.reached = False  # by `follow`, `explore` or `chase`
 
     @property
     def obstacles(self) -> Floats:
@@ -147,6 +147,7 @@ class Navigator:
         else:
             keep_right = self._strangers.people_about and not fenced
             twist = self._follower.follow(stretch, self._obstacles(fenced), keep_right)
+            self.reached = self._follower.reached
             if self._follower.blocked:
                 self.obstruction = "Something is in the way, and there is no room to go round it."
         twist = self._own(twist)

@@ -17,7 +17,7 @@ from tolman.signals import STILL
 
 _BLOCKED_AFTER, _DIVERT_AFTER = 1.5, 10.0
 _MOST_TURNS_BACK = 3
-_AT_GOAL = metres(0.06)
+_AT_GOAL, _NEAR_GOAL = metres(0.06), metres(0.2)
 _MET_A_WALL = nats(3)  # against a guess whose way is blocked
 
 
@@ -35,6 +35,7 @@ class Journey:
         self._turned_back = 0
         self._closed: list[int] = []
         self._blocked_for = 0.0
+        self._can_get_no_nearer = False
 
     def step(self, now: Moment) -> Progress:
         localizer = now.localizer
@@ -65,6 +66,7 @@ class Journey:
             way = way_ahead(localizer.atlas, plan, leader.event, localizer.spot(), now.pose)
         self.way = way
         twist = now.navigator.follow(self.way)
+        self._can_get_no_nearer = now.navigator.reached
         return Progress(
             twist, reason="driving a little way off to make sure of the place" if self._check else ""
         )
@@ -144,8 +146,8 @@ class Journey:
                 return Progress(STILL if way is None else now.navigator.follow(way))
             return None
         # Something may stand where the teacher stopped, or the estimate may wander as the robot waits.
-        near_enough = metres(0.2) if self._blocked_for > _BLOCKED_AFTER or self._arrival.waited else _AT_GOAL
-        if gap > near_enough:
+        held_back = self._can_get_no_nearer or self._blocked_for > _BLOCKED_AFTER
+        if gap > (_NEAR_GOAL if held_back or self._arrival.waited else _AT_GOAL):
             return None
         if leg.crossing is not None:
             localizer.cross_blind(leg.end, leg.crossing.to)

@@ -279,3 +279,9 @@ def test_driving_to_and_fro_is_no_headway_until_it_gets_nearer_than_before():
     assert headway.is_lacking
     headway.note(4.5, 0.1)
     assert not headway.is_lacking
+
+
+def test_it_does_not_stand_for_ever_just_short_of_a_goal_that_something_is_up_against():
+    drive = at_the_desk(world=replace(HALL, furniture=[*HALL.furniture, Box(3.19, 0, 0.1, 0.3)]))
+    drive.pilot.go("door")
+    assert_arrives(drive, DOOR, 25, within=0.3)
