@@ -11,7 +11,7 @@ import numpy as np
 from tolman.arrays import Ints
 from tolman.episodic import fixed
 from tolman.episodic.atlas import Atlas
-from tolman.episodic.fixed import ORIGIN, Dice, Spot, degrees, metres, signed
+from tolman.episodic.fixed import ONE, ORIGIN, Dice, Spot, degrees, metres, nats, scaled, signed
 from tolman.episodic.particles import (
     EVENT,
     HEADING,
@@ -26,7 +26,7 @@ from tolman.episodic.particles import (
     resampled,
     settle,
 )
-from tolman.episodic.ranges import FAR
+from tolman.episodic.ranges import BY_LUCK, FAR
 
 SHARP_SPREAD = metres(0.22)
 _ASTRAY = metres(0.3)
@@ -138,10 +138,21 @@ class Belief:
     ) -> None:
         """Moves a rival to another route's event. The pose `here` is `there` on that route."""
         cloud = reframed(self.cloud(rival), here, there)
-        blur(cloud, metres(0.06), degrees(4), looseness, dice)
+        blur(cloud, metres(0.06), degrees(5), looseness, dice)
         cloud[EVENT], rival.covered = event, None
         settle(cloud, self.atlas)
         self.replace(rival, cloud)
+
+    def pose_odds(self, scores: Ints, known: Ints) -> Ints:
+        """Log odds per echo between the particles of a rival, such that none gains by leaving the tables.
+
+        Luck is no concern there. Where people or furniture spoil the echoes, unjudged ones count as spoilt.
+        """
+        sizes = [rival.size for rival in self.rivals]
+        firsts = np.cumsum(sizes) - sizes
+        odds = scores + scaled(known, nats(BY_LUCK))
+        usual = np.add.reduceat(odds, firsts) * ONE // np.maximum(np.add.reduceat(known, firsts), 1)
+        return odds + scaled(ONE - known, np.minimum(usual, 0).repeat(sizes))
 
     def weigh(self, log_odds: Ints, measures: list[Ints], dice: Dice) -> list[list[int]]:
         """Bayes' rule within each rival. Returns each measure's new mean for each rival."""

@@ -39,6 +39,7 @@ CONTRADICTED = nats(-0.1)
 _UNMOORED = nats(-0.3)
 _FIT_AT_A_CHANGED_PLACE = nats(-0.3)
 _RELIEF = nats(0.45)
+_LUCKY_LEAD = nats(0.2)  # one wrong guess in eight keeps up more, and three right ones in four
 _LONGEST_STRAIN = metres(2.5)
 _LONGEST_UNPINNED = metres(8)
 _FIT_MILLIS = 800
@@ -117,15 +118,27 @@ def allowance_for_no_rivals(rivalry: int) -> int:
     return min(max(AMPLE_FIT - rivalry, 0), GOOD_FIT)
 
 
+def _allowance_for_standing_out(rival: Rival, setting: Setting) -> int:
+    """People spoil a guess's fit and that of the poses round it alike, so its lead over them still tells."""
+    if not setting.crowded or setting.look_alikes or rival.proven >= TRUST:
+        return 0
+    return min(max(rival.lead - _LUCKY_LEAD, 0), WORTH_TRYING)
+
+
 def gains(
-    rivals: Sequence[Rival], leader: Rival | None, fits: list[int], found: list[Match], steered: bool
+    rivals: Sequence[Rival],
+    leader: Rival | None,
+    fits: list[int],
+    found: list[Match],
+    setting: Setting,
+    steered: bool,
 ) -> list[int]:
     """What each rival's fit says of its place, per echo. A `steered` robot keeps to the leader's route."""
     fittest = max(rivals, key=lambda rival: rival.fit)
     # Beside a trusted leader, a slip of it must be judged alike, however far behind it starts.
     adrift = steered and not (leader is not None and is_trusted(leader) and leader.mass >= LIKELY)
     gained = [
-        levelled(fit) + _allowance(rival, fit, match, adrift) - _objection(rival, fittest)
+        levelled(fit) + _allowance(rival, fit, match, setting, adrift) - _objection(rival, fittest)
         for rival, fit, match in zip(rivals, fits, found, strict=True)
     ]
     if leader is not None:
@@ -138,12 +151,15 @@ def gains(
     return [min(gain + NOISE_IN_FIT, best) for gain in gained]
 
 
-def _allowance(rival: Rival, fit: int, match: Match, adrift: bool) -> int:
+def _allowance(rival: Rival, fit: int, match: Match, setting: Setting, adrift: bool) -> int:
     """A guess was picked for fitting, so it must beat luck. A trusted place need not: rooms change."""
     if adrift and rival.proven >= METRE and rival.mass < LIKELY:  # it must earn its way back
         return rival.excuse - _UNCONFIRMED
     if rival.proven < TRUST:
-        return -_UNCONFIRMED * (rival.proven < METRE)
+        standing_out = scaled(_allowance_for_standing_out(rival, setting), match.known)
+        if rival.proven < METRE:
+            return standing_out - _UNCONFIRMED
+        return max(standing_out, min(excuse(match.short, match.through), -fit) * setting.crowded)
     luck = scaled(nats(BY_LUCK), match.known)
     # The rest is enough to keep it, but not to hold off a better fit.
     return max(luck * is_firm(rival), min(luck + excuse(match.short, match.through), -fit))
@@ -183,6 +199,7 @@ def remember(rival: Rival, fit: int, match: Match, millis: int, setting: Setting
         rival.excuse = excuse(rival.short, 0)
     elif setting.crowded or (is_confirmed(rival) and is_vague(rival)):
         rival.excuse = excuse(min(rival.short, _ONE_PERSON), rival.through)
+        rival.excuse += _allowance_for_standing_out(rival, setting)
     else:
         rival.excuse = excuse(rival.short, rival.through) * is_confirmed(rival)
 
@@ -208,12 +225,17 @@ def bear_out(rival: Rival, distance: int, setting: Setting, as_taught: bool) -> 
         new_ground = 0
     if fit > GOOD_FIT:
         rival.proven += new_ground * (min(fit, AMPLE_FIT) - GOOD_FIT) // (AMPLE_FIT - GOOD_FIT)
-    elif as_taught and fit < CONTRADICTED and rival.proven < PROOF * 3 // 2:
+    elif as_taught and _is_contradicted(rival, fit, setting) and rival.proven < PROOF * 3 // 2:
         rival.proven = rival.proven * 3 // 4
     if as_taught and setting.look_alikes and not is_trusted(rival):
         # All else being alike, one wall that is missing is all that there is to tell places by.
         lost = METRE if clash else min(2 * distance * rival.objection // NAT, METRE)
         rival.proven -= rival.proven * lost // METRE
+
+
+def _is_contradicted(rival: Rival, fit: int, setting: Setting) -> bool:
+    """However many people stand round a guess, they stop it without refuting it."""
+    return max(fit, rival.fit + excuse(rival.short, rival.through) * setting.crowded) < CONTRADICTED
 
 
 def retraces(rival: Rival) -> bool:
@@ -224,7 +246,7 @@ def suspect_carry(rivals: Sequence[Rival], likely: bool) -> None:
     """The old places stay rivals, for the misfit may be only people or furniture."""
     excess = max((rival.mass - _HEAD_START for rival in rivals), default=0)
     for rival in rivals:
-        rival.fit, rival.anchored, rival.uneasy = min(rival.fit, 0), False, UNEASE
+        rival.fit, rival.lead, rival.anchored, rival.uneasy = min(rival.fit, 0), 0, False, UNEASE
         if likely or rival.proven < PROOF or rival.lag is not None:
             rival.mass, rival.proven, rival.probation = min(rival.mass - max(excess, 0), 2 * NAT), 0, 0
         else:

@@ -39,7 +39,6 @@ from tolman.episodic.fixed import (
 from tolman.episodic.glance import Glance, Heard
 from tolman.episodic.match import Match, matches
 from tolman.episodic.particles import LEADER_PARTICLES, RIVAL_PARTICLES
-from tolman.episodic.ranges import BY_LUCK
 from tolman.episodic.ranking import rank
 from tolman.episodic.recruiting import Recruiter, is_unsettled
 from tolman.episodic.senses import Percept
@@ -177,13 +176,15 @@ class Localizer:
         self._face_every_way(cloud, event, leader)
 
     def favour(self, rival: Rival, parting: Parting) -> None:
-        """Puts a rival in the lead, now that the robot is back where it left its route."""
+        """Puts a rival in the lead, if the robot has got back to where it left its route."""
+        # Dead reckoning out and back has spread its own particles far too widely.
+        spot = parting.taught.then(parting.on_trail.step_to(self.trail.spot))
+        if spot.distance(parting.taught) >= METRE or self.atlas.gap_near(parting.event, spot) >= METRE:
+            return
         for other in self.belief.rivals:
             other.mass = min(other.mass, MOST_CREDIT - _PREFERENCE + _LOYALTY)
             other.uneasy = evidence.UNEASE * (other is not rival)
         rival.mass, rival.fit, rival.lag, rival.left = MOST_CREDIT, AMPLE_FIT, None, None
-        # Dead reckoning out and back has spread its own particles far too widely.
-        spot = parting.taught.then(parting.on_trail.step_to(self.trail.spot))
         self.belief.replace(
             rival, self._scatter(parting.event, spot, metres(0.3), degrees(12), LEADER_PARTICLES)
         )
@@ -224,7 +225,7 @@ class Localizer:
             heard = self.glance.all_round(self.glance.spot)
             self.trail.strides.append((self.trail.spot, heard))
             if self.leader is not None:
-                pinning.note_a_stride(self.leader, self.atlas, heard, self.ring)
+                pinning.note_a_stride(self.belief, self.leader, heard, self.ring)
         self._sightings = []
 
     def _forget_the_way(self) -> None:
@@ -253,8 +254,7 @@ class Localizer:
         strides = min(effort, STRIDE) * ONE // STRIDE
         scores, known = self._scores(self.belief.particles, heard)
         echoes = evidence.ECHOES_WITHOUT_MOTION if self.atlas.motionless else evidence.ECHOES_FOR_POSE
-        # Luck is no concern within a rival; allowing for it there would push particles off the map.
-        log_odds = scaled(scores + scaled(known, nats(BY_LUCK)), strides * echoes)
+        log_odds = scaled(self.belief.pose_odds(scores, known), strides * echoes)
         exact, known_shares = self.belief.weigh(log_odds, [scores, known], self._dice)
         if len(heard.ranges) == 0:
             return
@@ -281,8 +281,9 @@ class Localizer:
         # On an errand, walls come and go at every junction and behind every passer-by.
         at_rest = (self._still_millis >= 1000 and self.preferred is None) or self.doubt.is_new
         if at_rest and leader.proven >= PROOF and slid_along(leader, self.atlas, self.glance):
-            self.suspect_carry(likely=True)
-            leader.mass = -2 * _PREFERENCE
+            alone = not self.setting.crowded  # one person going as another comes sounds the same
+            self.suspect_carry(likely=alone)
+            leader.mass = -2 * _PREFERENCE if alone else leader.mass
         elif alarm := self.doubt.alarm(leader, rivals, match, echoes, millis, self.setting.crowded):
             if alarm.sudden:
                 self.suspect_carry(alarm.likely)
@@ -295,7 +296,7 @@ class Localizer:
         if leader is not None and leader.proven < TRUST and not leader.objection:
             index = rivals.index(leader)
             fits[index] += scaled(evidence.allowance_for_no_rivals(self.setting.rivalry), found[index].known)
-        gains = evidence.gains(rivals, leader, fits, found, steered=self.preferred is not None)
+        gains = evidence.gains(rivals, leader, fits, found, self.setting, self.preferred is not None)
         left_behind = []
         for rival, fit, gain, match in zip(rivals, fits, gains, found, strict=True):
             aside = self.belief.aside(rival)

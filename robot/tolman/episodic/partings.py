@@ -10,6 +10,7 @@ from tolman.episodic.evidence import (
     SLIP,
     STRIDE,
     TRUST,
+    is_confirmed,
     is_sharp,
     is_trusted,
     retraces,
@@ -20,7 +21,7 @@ from tolman.episodic.fixed import METRE, NAT, ONE, Spot, metres, nats, scaled
 LONGEST_LAG = nats(8)  # of a rival that was left behind
 _NEWS, _NEWS_AMONG_LOOK_ALIKES = nats(0.15), nats(0.06)  # in a good fit; a maze has few forms of junction
 _SHORTEST_LAG = nats(1.5)
-_CLOSE_CALL = nats(2.5)
+_CLOSE_CALL, _FAR_BEHIND = nats(2.5), nats(6)
 _ABREAST = 3  # events
 _ONE_MISFIT = metres(2)
 
@@ -32,8 +33,10 @@ def is_left_behind(rival: Rival, leader: Rival, aside: int) -> bool:
     slipped = leader.is_at(rival.event, rival.spot, *SLIP)
     if slipped and is_trusted(leader) and rival.lag is None and abs(rival.event - leader.event) <= _ABREAST:
         return False  # it is the same way, only further to one side, so there is nothing to go back for
-    least_fit = GOOD_FIT * slipped if is_trusted(leader) else CONTRADICTED
-    in_the_running = rival.proven >= STRIDE and rival.fit > least_fit and rival.mass > leader.mass - nats(6)
+    least_fit = GOOD_FIT * (slipped or is_confirmed(leader)) if is_trusted(leader) else CONTRADICTED
+    # Where furniture has moved, some slip of a place that was followed closely fits well by luck.
+    behind = _CLOSE_CALL if slipped and is_trusted(leader) and is_sharp(leader) else _FAR_BEHIND
+    in_the_running = rival.proven >= STRIDE and rival.fit > least_fit and rival.mass > leader.mass - behind
     return rival.lag is not None or (in_the_running and aside < ON_ITS_LINE + STRIDE)
 
 

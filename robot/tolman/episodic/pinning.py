@@ -7,7 +7,7 @@ import numpy as np
 
 from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
-from tolman.episodic.belief import Rival
+from tolman.episodic.belief import Belief, Rival
 from tolman.episodic.drive import Ring
 from tolman.episodic.evidence import STRIDE
 from tolman.episodic.fixed import TURN, cos_sin, metres, nats, scaled
@@ -19,12 +19,17 @@ _OFFSETS = np.hstack([scaled(_CIRCLE, metres(0.07)), scaled(_CIRCLE, metres(0.7)
 _CLEAR_LEAD = nats(0.25)  # the tables alone make up to 0.17
 
 
-def note_a_stride(rival: Rival, atlas: Atlas, heard: Heard, ring: Ring) -> None:
-    """A place that was given needs no pinning: its gains were learnt on the way."""
-    if not rival.anchored:
-        probes = model.particle_at(rival.event, rival.spot).repeat(_OFFSETS.shape[1], axis=1)
-        probes[:2] += _OFFSETS
-        model.settle(probes, atlas)
-        here, elsewhere = model.echo_scores(probes, atlas, heard, ring)[0].reshape(2, -1).max(axis=1).tolist()
-        rival.lead += (here - elsewhere - rival.lead) // 3
-    rival.unpinned = 0 if rival.anchored or rival.lead > _CLEAR_LEAD else rival.unpinned + STRIDE
+def note_a_stride(belief: Belief, leader: Rival, heard: Heard, ring: Ring) -> None:
+    """Only the leader is probed, and not if its place was given: its gains were learnt on the way."""
+    lead = 0 if leader.anchored else _lead(leader, belief.atlas, heard, ring)
+    for rival in belief.rivals:
+        rival.lead += (lead * (rival is leader) - rival.lead) // 3
+    leader.unpinned = 0 if leader.anchored or leader.lead > _CLEAR_LEAD else leader.unpinned + STRIDE
+
+
+def _lead(rival: Rival, atlas: Atlas, heard: Heard, ring: Ring) -> int:
+    probes = model.particle_at(rival.event, rival.spot).repeat(_OFFSETS.shape[1], axis=1)
+    probes[:2] += _OFFSETS
+    model.settle(probes, atlas)
+    here, elsewhere = model.echo_scores(probes, atlas, heard, ring)[0].reshape(2, -1).max(axis=1)
+    return int(here - elsewhere)

@@ -60,6 +60,7 @@ class Arrival:
         looked, borne_out = self.waited >= _LAST_LOOK, _is_borne_out(leader, localizer, plan)
         # While another turning is untried, a poor fit is more likely a wrong place than a changed one.
         fits = evidence.fits_its_place(leader, looked and not waiting(localizer.belief))
+        fits &= self._checks > 0 or not evidence.is_strained(leader)
         if borne_out and fits and self._is_at(plan, leader, localizer):
             if not (evidence.is_trusted(leader) or self._reconsidered):
                 self._hindsight = Hindsight(localizer)

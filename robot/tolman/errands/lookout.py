@@ -18,7 +18,8 @@ _LOOK_FOR, _LOOK_EVERY = 22.0, 40.0
 _BEYOND_THE_TABLES = metres(1.1)
 _MOST_WASTED_BLIND = metres(18)
 _FIT_TO_TRY = nats(0.05)
-_BEYOND_EXCUSE = nats(-0.45)  # a carry shortens echoes as a crowd does, but a crowd seldom this many
+_BEYOND_EXCUSE = nats(-0.45)
+_GOOD_SEARCH, _EDGES_ON_FOR = 8.0, 1.5  # seconds; metres
 _POOR_FIT_DISTANCE = 0.4  # metres that it may drive on, past a person or a moved box
 _GETTING_ON = 0.2  # metres
 _FITS_NOTHING = "what the sonars hear fits no taught place"
@@ -33,6 +34,7 @@ class Lookout:
         self._looked_for = 0.0
         self._driven = 0.0  # since it last looked round
         self._unsupported = 0.0
+        self._edging_left: float | None = None  # metres, through a crowd
         self._guessed = 0.0  # metres driven with no place to trust
         self._guessed_blind = 0.0  # of those, with no feature to go by either
 
@@ -82,6 +84,16 @@ class Lookout:
         wasted, blindly = (metres(driven) - leader.proven for driven in (self._guessed, self._guessed_blind))
         return wasted > self._most_wasted or blindly > _MOST_WASTED_BLIND
 
+    def _accepts_the_excuse(self, leader: Rival, now: Moment) -> bool:
+        """A carry shortens echoes as a crowd does. If a good search finds no better place, it edges on."""
+        if leader.fit > 0:
+            self._edging_left = None
+        elif self._edging_left is not None:
+            self._edging_left -= now.distance
+        elif self._looked_for > _GOOD_SEARCH and _is_hemmed_in(leader, now.localizer):
+            self._edging_left = _EDGES_ON_FOR
+        return leader.fit > _BEYOND_EXCUSE or ((self._edging_left or 0) > 0 and not leader.probation)
+
     def _trouble(self, now: Moment) -> str:
         leader = now.localizer.leader
         if leader is None or leader.mass < LIKELY:
@@ -91,7 +103,7 @@ class Lookout:
         if self._has_guessed_enough(leader, now.distance):
             return "it has tried guess after guess, and none was borne out"
         least = _least_fit_to_drive(leader, now.localizer.setting.crowded)
-        if evidence.tolerant_fit(leader) > least and leader.fit > _BEYOND_EXCUSE:
+        if evidence.tolerant_fit(leader) > least and self._accepts_the_excuse(leader, now):
             self._unsupported = max(self._unsupported - now.distance, 0)
             return ""
         self._unsupported += now.distance
@@ -112,6 +124,11 @@ def doubt_if_elsewhere(localizer: Localizer) -> bool:
         return False
     localizer.explain_misfit(leader, likely=leader.probation > 0)
     return True
+
+
+def _is_hemmed_in(leader: Rival, localizer: Localizer) -> bool:
+    unrivalled = all(rival.fit < GOOD_FIT for rival in localizer.belief.rivals)
+    return localizer.setting.crowded and evidence.is_trusted(leader) and unrivalled
 
 
 def _is_in_doubt(leader: Rival | None) -> bool:

@@ -49,7 +49,7 @@ class Retreat:
 
     def finish(self, localizer: Localizer) -> None:
         self._rival.favoured = True
-        if self._is_wanted(localizer) and localizer.on_trail().distance(self._parting.on_trail) < metres(1):
+        if self._is_wanted(localizer):
             localizer.favour(self._rival, self._parting)
 
     def _is_wanted(self, localizer: Localizer) -> bool:

@@ -14,6 +14,7 @@ from tolman.episodic.match import Match
 from tolman.episodic.partings import is_left_behind, trail_behind
 from tolman.episodic.ranking import rank
 from tolman.episodic.search import Search
+from tolman.episodic.setting import Setting
 from tolman.errands.retreat import OUTDONE
 from tolman_sim import World
 from tolman_sim.world import outline
@@ -35,10 +36,35 @@ def test_a_guess_at_a_bend_yields_to_many_as_likely_that_go_straight_on(corner, 
     assert (rank(belief, lambda rival: rival.mass, dice) is at_the_bend) == turns
 
 
-def gains(*places):
+def gains(*places, **setting):
     """The first is the leader. Each has just fitted as it has lately."""
-    found = [Match(place.fit, place.fit, ONE, 0, 0) for place in places]
-    return evidence.gains(places, places[0], [place.fit for place in places], found, steered=True)
+    found = [Match(place.fit, place.fit, ONE, place.short, place.through) for place in places]
+    fits = [place.fit for place in places]
+    return evidence.gains(places, places[0], fits, found, Setting(8, **setting), steered=True)
+
+
+def test_among_people_a_guess_gains_by_standing_out_unless_places_look_alike():
+    guess = Rival(LIKELY, fit=nats(0.1), lead=nats(0.6))
+    assert gains(guess, crowded=True)[0] > nats(0.3)
+    assert gains(guess, crowded=True, look_alikes=True)[0] < 0
+    assert gains(Rival(LIKELY, fit=nats(0.1), lead=nats(0.1)), crowded=True)[0] < 0
+
+
+def test_people_who_stand_round_a_guess_neither_refute_it_nor_bear_it_out():
+    hemmed_in = Rival(MOST_CREDIT, proven=3 * METRE, fit=nats(-0.6), short=ONE // 2)
+    assert gains(hemmed_in, crowded=True) == [0]
+    assert gains(hemmed_in)[0] < nats(-0.5)
+    evidence.bear_out(hemmed_in, 0, Setting(8, crowded=True), as_taught=True)
+    assert hemmed_in.proven == 3 * METRE
+
+
+def test_where_the_echoes_are_spoilt_no_particle_gains_by_leaving_the_tables(corner):
+    belief = Belief(corner)
+    belief.add(Rival(0), model.particle_at(0, ORIGIN).repeat(3, axis=1))
+    better, worse, off_the_tables = belief.pose_odds(
+        np.array([-nats(0.7), -nats(0.9), 0]), np.array([ONE, ONE, 0])
+    )
+    assert better > off_the_tables > worse
 
 
 @pytest.mark.parametrize(
@@ -122,4 +148,11 @@ def test_a_slip_to_one_side_of_a_trusted_place_is_nothing_to_go_back_for(events_
         Rival(MOST_CREDIT, proven=TRUST, fit=nats(0.4), event=event, on_route=range(20))
         for event in (0, events_on)
     )
+    assert is_left_behind(slip, leader, aside=metres(0.5)) == left_behind
+
+
+@pytest.mark.parametrize(("spread", "left_behind"), [(0.1, False), (0.5, True)], ids=["sharp", "slid"])
+def test_it_goes_back_for_an_unlikely_slip_only_from_a_place_that_has_slid(spread, left_behind):
+    leader = Rival(MOST_CREDIT, proven=TRUST + METRE, spread=metres(spread), on_route=range(20))
+    slip = Rival(nats(8), proven=TRUST + METRE, fit=nats(0.4), event=8, on_route=range(20))
     assert is_left_behind(slip, leader, aside=metres(0.5)) == left_behind

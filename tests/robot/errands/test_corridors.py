@@ -9,10 +9,11 @@ from msgspec import structs
 from tests.support.floor import RIG, assert_arrives, robot_in, run_until, teach
 from tolman.config.robot import Sonar
 from tolman.episodic.atlas import Atlas
-from tolman.episodic.belief import Rival
+from tolman.episodic.belief import Belief, Rival
 from tolman.episodic.evidence import is_pinned
 from tolman.episodic.fixed import metres
 from tolman.episodic.joining import heard_at
+from tolman.episodic.particles import particle_at
 from tolman.episodic.pinning import note_a_stride
 from tolman.geometry import Pose
 from tolman_sim import Box, World
@@ -111,7 +112,8 @@ def test_a_ring_that_hears_only_ahead_does_not_join_the_way_back_straight_on():
 def test_only_a_feature_pins_a_guess_however_narrow_its_cloud(x, pinned):
     route = taught("all", [WEST, BEND, NORTH], "west", "north")
     event = int(route.along.searchsorted(metres(x - WEST[0])))
-    guess = Rival(0, event=event, spot=route.spot(event))
+    belief = Belief(Atlas([route]))
+    belief.add(guess := Rival(0), particle_at(event, route.spot(event)))
     for _ in range(5):
-        note_a_stride(guess, Atlas([route]), heard_at(route, event), route.ring)
+        note_a_stride(belief, guess, heard_at(route, event), route.ring)
     assert is_pinned(guess) == pinned
