@@ -55,6 +55,7 @@ class Rival:
     uneasy: int = 0  # distance still to be driven before its last setback is forgotten
     lead: int = 0  # of its recent fit, over the best of the poses a little way off
     unpinned: int = FAR  # distance driven since that lead was clear
+    widest: int = 0  # its spread since then
     fit: int = 0  # recent log odds per echo
     short: int = 0  # recent shares of the echoes that clash
     through: int = 0

@@ -24,6 +24,7 @@ HOPELESS = nats(16)  # behind the best rival
 ON_ITS_LINE = metres(0.45)
 SAME_PLACE = metres(0.4)
 SMALL_SLIP = metres(0.55)
+LOOSE_SPREAD = metres(0.3)  # if no feature narrows such a cloud, it is 0.5 m out two times in five
 SLIP = metres(3), degrees(40)  # the same guess at the way, but further along it or further back
 
 # Neighbouring echoes share their errors, so a stride counts as a few independent ones, not as dozens.
@@ -71,8 +72,9 @@ def is_sharp(rival: Rival) -> bool:
 
 
 def is_pinned(rival: Rival) -> bool:
-    """Sharp, and not by chance: something has fixed it within the last few metres."""
-    return is_sharp(rival) and (rival.anchored or rival.unpinned < _LONGEST_UNPINNED)
+    """Sharp, and not by chance: something has fixed it lately, and since it was last loose."""
+    lately = rival.anchored or rival.unpinned < _LONGEST_UNPINNED
+    return is_sharp(rival) and lately and rival.widest < LOOSE_SPREAD
 
 
 def is_vague(rival: Rival) -> bool:
@@ -268,7 +270,7 @@ def welcome(rival: Rival, fit: int, leader: Rival | None, leaders_fit: int) -> N
         if (unlikely := _SLIP_CREDIT + scaled(NAT, scaled(slip, slip))) < MOST_CREDIT:
             handicap = min(handicap, unlikely)
             rival.anchored, rival.probation, rival.strain = leader.anchored, leader.probation, leader.strain
-            rival.uneasy, rival.unpinned = leader.uneasy, leader.unpinned
+            rival.uneasy, rival.unpinned, rival.widest = leader.uneasy, leader.unpinned, leader.widest
             rival.proven = leader.proven // (1 if leader.proven >= TRUST else 2)  # a wrong guess slips too
     lead = ECHOES_AT_BIRTH * (fit - leaders_fit - NOISE_IN_FIT)
     rival.mass = max(rival.mass, leader.mass + min(lead, handicap // 2) - handicap)

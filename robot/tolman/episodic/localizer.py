@@ -145,7 +145,7 @@ class Localizer:
         )
         for rival in self.belief.rivals:
             rival.mass, rival.anchored = MOST_CREDIT + _PREFERENCE, True
-            rival.proven, rival.probation = TRUST, 0
+            rival.proven, rival.probation, rival.widest = TRUST, 0, 0
         cloud = self._scatter(event, here, metres(0.1), degrees(14), _SECTOR_PARTICLES)
         self._face_every_way(cloud, event, Rival(MOST_CREDIT, anchored=True, proven=TRUST))
         self._updated_at = self.glance.spot

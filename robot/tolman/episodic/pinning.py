@@ -9,7 +9,7 @@ from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Belief, Rival
 from tolman.episodic.drive import Ring
-from tolman.episodic.evidence import STRIDE
+from tolman.episodic.evidence import LOOSE_SPREAD, STRIDE
 from tolman.episodic.fixed import TURN, cos_sin, metres, nats, scaled
 from tolman.episodic.glance import Heard
 
@@ -20,11 +20,15 @@ _CLEAR_LEAD = nats(0.25)  # the tables alone make up to 0.17
 
 
 def note_a_stride(belief: Belief, leader: Rival, heard: Heard, ring: Ring) -> None:
-    """Only the leader is probed, and not if its place was given: its gains were learnt on the way."""
-    lead = 0 if leader.anchored else _lead(leader, belief.atlas, heard, ring)
+    """Only the leader is probed, and not while it is followed closely from a place that was given."""
+    leader.widest = max(leader.widest, leader.spread)
+    given = leader.anchored and leader.widest < LOOSE_SPREAD
+    lead = 0 if given else _lead(leader, belief.atlas, heard, ring)
     for rival in belief.rivals:
         rival.lead += (lead * (rival is leader) - rival.lead) // 3
-    leader.unpinned = 0 if leader.anchored or leader.lead > _CLEAR_LEAD else leader.unpinned + STRIDE
+    leader.unpinned = 0 if given else leader.unpinned + STRIDE
+    if leader.lead > _CLEAR_LEAD:
+        leader.unpinned, leader.widest = 0, leader.spread
 
 
 def _lead(rival: Rival, atlas: Atlas, heard: Heard, ring: Ring) -> int:

@@ -109,11 +109,14 @@ def test_a_ring_that_hears_only_ahead_does_not_join_the_way_back_straight_on():
 
 
 @pytest.mark.parametrize(("x", "pinned"), [(-2.0, False), (4.3, True)], ids=["bare wall", "bend"])
-def test_only_a_feature_pins_a_guess_however_narrow_its_cloud(x, pinned):
+@pytest.mark.parametrize(
+    "past", [{}, {"anchored": True, "widest": metres(0.4)}], ids=["guessed", "once loose"]
+)
+def test_only_a_feature_pins_a_place_however_narrow_its_cloud(x, pinned, past):
     route = taught("all", [WEST, BEND, NORTH], "west", "north")
     event = int(route.along.searchsorted(metres(x - WEST[0])))
     belief = Belief(Atlas([route]))
-    belief.add(guess := Rival(0), particle_at(event, route.spot(event)))
+    belief.add(guess := Rival(0, **past), particle_at(event, route.spot(event)))
     for _ in range(5):
         note_a_stride(belief, guess, heard_at(route, event), route.ring)
     assert is_pinned(guess) == pinned
