@@ -60,3 +60,7 @@ def percent(key: str) -> Measure:
 
 def total(key: str) -> Measure:
     return lambda results: sum(result[key] for result in results)
+
+
+def worst(key: str) -> Measure:
+    return lambda results: max(result[key] for result in results)

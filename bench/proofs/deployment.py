@@ -14,8 +14,8 @@ import numpy as np
 from msgspec import structs
 
 from bench.platforms import arm64, python313, tape
-from bench.proofs.storage import INTACT, Acknowledge, in_a_new_folder, killed_after_a_while, verdict, worst
-from bench.rows import Figure, Row, percent, total
+from bench.proofs.storage import INTACT, Acknowledge, in_a_new_folder, killed_after_a_while, verdict
+from bench.rows import Figure, Row, percent, total, worst
 from tests.support.runtime import taught_route
 from tolman import Memory, Pilot, Twist, orders
 from tolman.backup.archive import Contents, read_archive

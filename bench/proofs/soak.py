@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 
 from bench.proofs.hardware import why_not
-from bench.rows import Figure, Measure, Result, Row, total
+from bench.rows import Figure, Measure, Result, Row, total, worst
 from tests.support.soak.faults import FAULTS
 from tests.support.soak.run import ALLOWED_GROWTH, random_rounds, soak
 from tests.support.soak.watch import DEAD_MAN
@@ -35,10 +35,6 @@ def marathon(seed: int) -> Result:
         "arrivals": len(result["misses"]),
         "last life": vitals[-1]["t"] - vitals[0]["t"] if vitals else 0,
     }
-
-
-def worst(key: str) -> Measure:
-    return lambda results: max(result[key] for result in results)
 
 
 def over_all(summary: Callable[[list[float]], float], key: str) -> Measure:

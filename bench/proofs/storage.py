@@ -19,7 +19,7 @@ from random import Random
 import numpy as np
 from msgspec import structs
 
-from bench.rows import Figure, Row, Tally, total
+from bench.rows import Figure, Row, Tally, total, worst
 from tests.support.runtime import AHEAD, ROBOT, RoomBase, taught_route, write_robot
 from tolman import Anticipator, Memory, Twist
 from tolman.benchmark.crossings import crossing
@@ -206,10 +206,6 @@ def in_a_new_folder(trial: Callable[[int, Path], dict[str, object]]) -> Callable
             return trial(seed, Path(folder))
 
     return run
-
-
-def worst(key: str) -> Callable[..., float]:
-    return lambda results: max(result[key] for result in results)
 
 
 INTACT = [

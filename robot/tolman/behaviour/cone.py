@@ -20,6 +20,7 @@ class Cone:
     background: float = 0.0  # the range of what is fixed
     doubtful: bool = False  # its last echo or two were lost, or one was shorter than noise often makes it
     silences: int = 0  # in a row
+    glimpsed: float = -math.inf  # when it last heard such a short echo, near by
     answered: float = -math.inf  # when it last said what is there
     position: complex = 0j  # of the robot then
 

@@ -30,7 +30,7 @@ BEHIND = math.radians(120)
 STEPS_OUT_AT = 0.6  # the nearest that somebody is expected to come out of hiding
 FOLLOWS_WITHIN, JOSTLES_WITHIN = 0.55, 0.08
 
-FOLLOWS_AFTER = 1.0  # seconds
+FOLLOWS_AFTER, CROSSES_WITHIN = 1.0, 1.0  # seconds
 
 
 class Courtesy:
@@ -72,11 +72,16 @@ class Courtesy:
         cones, sweep = self._strangers.leading_cones(direction), self._ring.sweep
         # With no echo from ahead at all, a lost one would not show.
         ahead = self._motion.to_body(direction)
-        unheard = all(cone.silences for cone in cones if dot(cone.aim, ahead) > 0.9)
+        in_front = [cone for cone in cones if dot(cone.aim, ahead) > 0.9]
+        unheard = all(cone.silences for cone in in_front)
         hidden_at = (
             0.0 if self._followed or unheard else min((cone.background for cone in cones), default=0.0)
         )
         speed = max(self._speed_to_creep_in(_hiding_time(hidden_at) - sweep / 2), CAREFUL)
+        # Whoever was glimpsed to one side may have crossed in front, just as its echo was lost.
+        glimpsed = any(self._motion.t - cone.glimpsed < CROSSES_WITHIN for cone in cones)
+        if glimpsed and unheard and any(cone.doubtful for cone in in_front):
+            speed = min(speed, max(self._speed_to_creep_in(_hiding_time(0.0) - 1.5 * sweep), self.creep))
         return min([speed, *(self._speed_in_doubt(cone) for cone in cones if cone.doubtful)])
 
     def speed_among_movers(self, velocity: complex, movers: Iterable[Mover]) -> float:

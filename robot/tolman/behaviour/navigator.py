@@ -10,7 +10,7 @@ from tolman.anticipation.anticipator import Anticipator
 from tolman.anticipation.memory import Memory
 from tolman.anticipation.situation import Answer, Situation
 from tolman.arrays import Bools, Floats
-from tolman.behaviour.courtesy import Courtesy
+from tolman.behaviour.courtesy import IN_DOUBT, Courtesy
 from tolman.behaviour.dodger import Dodger
 from tolman.behaviour.explorer import Explorer
 from tolman.behaviour.follower import Follower
@@ -221,7 +221,8 @@ class Navigator:
         """A walker who is noticed late cannot be outrun. For them the robot only slows."""
         if self.in_arena:
             return self.movers
-        speed = min(self._courtesy.speed_past_hiding_places(self._motion.facing), self._robot.body.max_speed)
+        speed = self._courtesy.speed_past_hiding_places(self._motion.facing)
+        speed = min(max(speed, IN_DOUBT), self._robot.body.max_speed)
         timely = self._dodger.in_good_time(self._tracker.movers, speed)
         return self._overhead.movers + self._tracker.slow_movers + timely
 

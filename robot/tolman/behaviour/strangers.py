@@ -80,6 +80,8 @@ class Strangers:
                 cone.settle(echo)
             elif self._is_a_strangers(sensor, t, echo, odd[sensor]):
                 self._note(sensor, t, echo)
+            if cone.doubtful and echo < NEARBY:
+                cone.glimpsed = t
             cone.answered, cone.position = t, motion.position
         self._drop([stranger for stranger in self.heard if self._is_superseded(stranger)])
 

@@ -47,7 +47,7 @@ class Track:
     def __init__(self, number: int, sighting: Sighting) -> None:
         self.number = number
         self.label = sighting.label
-        self.born = self.seen = sighting.t
+        self.seen = sighting.t
         self.vouched = sighting.t  # when last seen other than by an echo that might be a wall's
         self.hits = 1
         self.misses = 0  # pings in a row that passed through it

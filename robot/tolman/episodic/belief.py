@@ -149,16 +149,14 @@ class Belief:
 
         Luck is no concern there. Where people or furniture spoil the echoes, unjudged ones count as spoilt.
         """
-        sizes = [rival.size for rival in self.rivals]
-        firsts = np.cumsum(sizes) - sizes
+        sizes, firsts = _layout(self.rivals)
         odds = scores + scaled(known, nats(BY_LUCK))
         usual = np.add.reduceat(odds, firsts) * ONE // np.maximum(np.add.reduceat(known, firsts), 1)
         return odds + scaled(ONE - known, np.minimum(usual, 0).repeat(sizes))
 
     def weigh(self, log_odds: Ints, measures: list[Ints], dice: Dice) -> list[list[int]]:
         """Bayes' rule within each rival. Returns each measure's new mean for each rival."""
-        sizes = [rival.size for rival in self.rivals]
-        firsts = np.cumsum(sizes) - sizes
+        sizes, firsts = _layout(self.rivals)
         log_weights = self.particles[WEIGHT]
         # Low scores past a route's end would hold a wide cloud back, and make it seem sure.
         if any(wide := [rival.spread >= SHARP_SPREAD for rival in self.rivals]):
@@ -175,7 +173,7 @@ class Belief:
         sums = np.add.reduceat(np.array([weights, *measures]) * weights, firsts, axis=1)
         for index in np.flatnonzero(2 * totals * totals < sums[0] * sizes).tolist():
             cloud = self.cloud(self.rivals[index])
-            cloud[:] = resampled(cloud, sizes[index], dice)
+            cloud[:] = resampled(cloud, cloud.shape[1], dice)
         means: list[list[int]] = (sums[1:] // totals).tolist()
         return means
 
@@ -187,10 +185,15 @@ class Belief:
                 rival.event = int(np.sort(events)[len(events) // 2])
 
 
+def _layout(rivals: list[Rival]) -> tuple[Ints, Ints]:
+    """The number of each rival's particles, and the first of them."""
+    sizes = np.array([rival.size for rival in rivals])
+    return sizes, sizes.cumsum() - sizes
+
+
 def _summarise(rivals: list[Rival], particles: Ints) -> Ints:
     """Sets each rival's event, pose and spread from its particles, and returns their weights."""
-    sizes = [rival.size for rival in rivals]
-    firsts = np.cumsum(sizes) - sizes
+    sizes, firsts = _layout(rivals)
     weights = fixed.probability(-particles[WEIGHT])
     origins = particles[[X, Y, HEADING, EVENT]][:, firsts]
     offsets = particles[[X, Y, HEADING, EVENT]] - origins.repeat(sizes, axis=1)

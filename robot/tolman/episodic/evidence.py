@@ -6,7 +6,7 @@ Fits are log odds per echo, net of what the best of many wrong places would scor
 from collections.abc import Sequence
 
 from tolman.episodic.belief import SHARP_SPREAD, Rival
-from tolman.episodic.fixed import METRE, NAT, ONE, degrees, metres, nats, scaled
+from tolman.episodic.fixed import METRE, NAT, ONE, TURN, degrees, metres, nats, scaled
 from tolman.episodic.match import Match, excuse
 from tolman.episodic.ranges import BY_LUCK
 from tolman.episodic.setting import Setting
@@ -122,7 +122,7 @@ def allowance_for_no_rivals(rivalry: int) -> int:
 
 def _allowance_for_standing_out(rival: Rival, setting: Setting) -> int:
     """People spoil a guess's fit and that of the poses round it alike, so its lead over them still tells."""
-    if not setting.crowded or setting.look_alikes or rival.proven >= TRUST:
+    if not setting.crowded or setting.look_alikes or rival.proven >= TRUST or setting.is_plain(rival.through):
         return 0
     return min(max(rival.lead - _LUCKY_LEAD, 0), WORTH_TRYING)
 
@@ -183,7 +183,8 @@ def _may_overtake(rival: Rival, match: Match, leader: Rival, leaders_gain: int, 
         return False
     if not steered:
         return True
-    beside = rival.is_at(leader.event, leader.spot, SMALL_SLIP)
+    # After a hint or a blind join, several headings at one spot are trusted.
+    beside = rival.is_at(leader.event, leader.spot, SMALL_SLIP, TURN if is_trusted(rival) else degrees(20))
     open_to_any = not (is_confirmed(leader) and is_trusted(leader))
     return match.known >= ONE // 4 and (beside or rival.fit > WORTH_TRYING or open_to_any)
 
@@ -195,13 +196,13 @@ def remember(rival: Rival, fit: int, match: Match, millis: int, setting: Setting
     rival.through += scaled(match.through - rival.through, share)
     clashes = rival.through + rival.short * (rival.proven < TRUST and not setting.crowded)
     rival.objection = scaled(_CLASH, max(clashes - 2 * setting.stray - _FEW_CLASHES, 0))
-    # With an excuse a guess would fit anywhere, so it gets one only among people, and only for one person.
-    # A vague place gets as much, which is also about what a shut door hides.
+    # With an excuse a guess would fit anywhere, so it gets one only among people: for one of them, and for
+    # standing out. A vague place gets the first, which is also about what a shut door hides.
     if rival.proven >= TRUST and setting.crowded:
         rival.excuse = excuse(rival.short, 0)
     elif setting.crowded or (is_confirmed(rival) and is_vague(rival)):
         rival.excuse = excuse(min(rival.short, _ONE_PERSON), rival.through)
-        rival.excuse += _allowance_for_standing_out(rival, setting)
+        rival.excuse += scaled(_allowance_for_standing_out(rival, setting), match.known)
     else:
         rival.excuse = excuse(rival.short, rival.through) * is_confirmed(rival)
 

@@ -67,16 +67,18 @@ def _poses_that_fit(atlas: Atlas, theirs: int, route: Route, event: int) -> list
     guesses[model.EVENT] = theirs
     model.settle(guesses, atlas)
     fits = model.echo_scores(guesses, atlas, heard_at(route, event), route.ring)[0]
+    unclaimed = np.ones(len(fits), bool)
     left, poses = (fits > fits.max() - _CLEAR_LEAD) & (fits.max() >= 0), []
     while left.any():
         best = np.flatnonzero(left)[fits[left].argmax()]
         x, y, heading = guesses[:3, best].tolist()
         turns = signed(guesses[model.HEADING] - heading)
         # Cones are wide, so several headings fit alike, and the truth lies in their midst.
-        same_way = np.abs(turns) <= degrees(40)
+        same_way = unclaimed & (np.abs(turns) <= degrees(40))
         weights = probability(_ECHOES_IN_A_VIEW * (fits[best] - fits)) * same_way
         poses.append(Spot(x, y, heading + int(turns @ weights // weights.sum())))
-        left &= ~same_way
+        unclaimed &= ~same_way
+        left &= unclaimed
     return poses
 
 

@@ -281,9 +281,11 @@ class Localizer:
         # On an errand, walls come and go at every junction and behind every passer-by.
         at_rest = (self._still_millis >= 1000 and self.preferred is None) or self.doubt.is_new
         if at_rest and leader.proven >= PROOF and slid_along(leader, self.atlas, self.glance):
-            alone = not self.setting.crowded  # one person going as another comes sounds the same
-            self.suspect_carry(likely=alone)
-            leader.mass = -2 * _PREFERENCE if alone else leader.mass
+            self.suspect_carry(likely=not self.setting.crowded)
+            if self.setting.crowded:  # one person going as another comes sounds the same
+                leader.widest = evidence.LOOSE_SPREAD
+            else:
+                leader.mass = -2 * _PREFERENCE
         elif alarm := self.doubt.alarm(leader, rivals, match, echoes, millis, self.setting.crowded):
             if alarm.sudden:
                 self.suspect_carry(alarm.likely)

@@ -30,14 +30,18 @@ def is_left_behind(rival: Rival, leader: Rival, aside: int) -> bool:
     """The robot followed a guess, and so drove off this rival's route before it could be refuted."""
     if rival is leader or aside < ON_ITS_LINE or (is_trusted(leader) and not is_trusted(rival)):
         return False
+    if rival.lag is not None:
+        return True
     slipped = leader.is_at(rival.event, rival.spot, *SLIP)
-    if slipped and is_trusted(leader) and rival.lag is None and abs(rival.event - leader.event) <= _ABREAST:
-        return False  # it is the same way, only further to one side, so there is nothing to go back for
-    least_fit = GOOD_FIT * (slipped or is_confirmed(leader)) if is_trusted(leader) else CONTRADICTED
-    # Where furniture has moved, some slip of a place that was followed closely fits well by luck.
-    behind = _CLOSE_CALL if slipped and is_trusted(leader) and is_sharp(leader) else _FAR_BEHIND
+    least_fit, behind = CONTRADICTED, _FAR_BEHIND
+    if is_trusted(leader):
+        if slipped and abs(rival.event - leader.event) <= _ABREAST:
+            return False  # it is the same way, only further to one side, so there is nothing to go back for
+        least_fit = GOOD_FIT if slipped or is_confirmed(leader) else 0
+        # Where furniture has moved, some slip of a place that was followed closely fits well by luck.
+        behind = _CLOSE_CALL if slipped and is_sharp(leader) else _FAR_BEHIND
     in_the_running = rival.proven >= STRIDE and rival.fit > least_fit and rival.mass > leader.mass - behind
-    return rival.lag is not None or (in_the_running and aside < ON_ITS_LINE + STRIDE)
+    return in_the_running and aside < ON_ITS_LINE + STRIDE
 
 
 def trail_behind(rival: Rival, leader: Rival, look_alikes: bool, distance: int, strides: int) -> None:

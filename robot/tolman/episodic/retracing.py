@@ -23,7 +23,9 @@ class Retracer:
         model.move(belief.particles, step, self._looseness, self.dice)
         model.settle(belief.particles, belief.atlas, onward)
         scores, known = model.echo_scores(belief.particles, belief.atlas, heard, self._ring)
-        exact, shares = belief.weigh(ECHOES_FOR_POSE * scores, [scores, known], self.dice)
+        exact, shares = belief.weigh(
+            ECHOES_FOR_POSE * belief.pose_odds(scores, known), [scores, known], self.dice
+        )
         if len(heard.ranges) == 0:
             return []
         found = matches(belief.rivals, exact, shares, belief.atlas, heard, self._ring)

@@ -18,7 +18,7 @@ _LOOK_FOR, _LOOK_EVERY = 22.0, 40.0
 _BEYOND_THE_TABLES = metres(1.1)
 _MOST_WASTED_BLIND = metres(18)
 _FIT_TO_TRY = nats(0.05)
-_BEYOND_EXCUSE = nats(-0.45)
+_BEYOND_EXCUSE = nats(-0.45)  # a crowd seldom shortens so many echoes
 _GOOD_SEARCH, _EDGES_ON_FOR = 8.0, 1.5  # seconds; metres
 _POOR_FIT_DISTANCE = 0.4  # metres that it may drive on, past a person or a moved box
 _GETTING_ON = 0.2  # metres
@@ -86,13 +86,13 @@ class Lookout:
 
     def _accepts_the_excuse(self, leader: Rival, now: Moment) -> bool:
         """A carry shortens echoes as a crowd does. If a good search finds no better place, it edges on."""
-        if leader.fit > 0:
+        if leader.fit > 0 or not evidence.is_trusted(leader):
             self._edging_left = None
         elif self._edging_left is not None:
             self._edging_left -= now.distance
         elif self._looked_for > _GOOD_SEARCH and _is_hemmed_in(leader, now.localizer):
             self._edging_left = _EDGES_ON_FOR
-        return leader.fit > _BEYOND_EXCUSE or ((self._edging_left or 0) > 0 and not leader.probation)
+        return leader.fit > _BEYOND_EXCUSE or (self._edging_left or 0) > 0
 
     def _trouble(self, now: Moment) -> str:
         leader = now.localizer.leader
@@ -119,8 +119,14 @@ def doubt_if_elsewhere(localizer: Localizer) -> bool:
         return False
     if leader.proven >= TRUST and not leader.objection:
         return False
-    outclassed = any(rival.fit > max(leader.fit, 0) + WORTH_TRYING for rival in localizer.belief.rivals)
-    if (leader.probation or localizer.setting.crowded) and not outclassed:
+    better = [rival for rival in localizer.belief.rivals if rival.fit > max(leader.fit, 0) + WORTH_TRYING]
+    if any(evidence.is_proven(rival) and rival.mass >= leader.mass - LIKELY for rival in better):
+        leader.mass -= LIKELY  # it was only ever one of several, so no carry need be supposed
+        return True
+    crowded = localizer.setting.crowded
+    if crowded:  # where some fresh guess always fits better than a place that people spoil
+        better = [rival for rival in better if rival.mass >= LIKELY]
+    if (leader.probation or crowded) and not better:
         return False
     localizer.explain_misfit(leader, likely=leader.probation > 0)
     return True
@@ -128,7 +134,7 @@ def doubt_if_elsewhere(localizer: Localizer) -> bool:
 
 def _is_hemmed_in(leader: Rival, localizer: Localizer) -> bool:
     unrivalled = all(rival.fit < GOOD_FIT for rival in localizer.belief.rivals)
-    return localizer.setting.crowded and evidence.is_trusted(leader) and unrivalled
+    return localizer.setting.crowded and unrivalled and not localizer.setting.is_plain(leader.through)
 
 
 def _is_in_doubt(leader: Rival | None) -> bool:

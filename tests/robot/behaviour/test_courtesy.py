@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from tests.support.guided import corridor, guided
+from tests.support.guided import corridor, guided, rig_with
 from tolman.behaviour.cone import Cone
 from tolman.geometry import Pose
 from tolman.signals import STILL, Twist
@@ -76,3 +76,23 @@ def test_among_people_a_leg_that_it_has_come_up_to_is_not_taken_for_one_who_brus
 def test_a_few_lost_echoes_in_a_row_do_not_say_that_a_cone_is_empty(stranger, lost):
     cone = Cone(1, background=2.0, stranger=stranger)
     assert [cone.answers(math.inf) for _ in range(lost + 1)] == [False] * lost + [True]
+
+
+@pytest.mark.parametrize(("glimpse", "creeps"), [(0.98, True), (1.15, False)], ids=["glimpsed", "nobody"])
+def test_it_creeps_if_an_echo_ahead_is_lost_just_after_a_glimpse_to_one_side(glimpse, creeps):
+    robot = passed_by_a_walker("cheap")
+    ages = (0.0, *[0.3] * 7)
+    robot.run(4, STILL, sonar=(2.0, *[1.15] * 7), ages=ages)
+    robot.run(0.1, STILL, sonar=(2.0, *[1.15] * 6, glimpse), ages=ages)
+    robot.run(0.1, STILL, sonar=(math.inf, *[1.15] * 7), ages=ages)
+    assert (
+        robot.navigator._courtesy.speed_past_hiding_places(robot.navigator._motion.facing) < 0.05
+    ) == creeps
+
+
+def test_a_robot_that_cannot_creep_stands_when_echoes_are_lost_among_people():
+    robot = passed_by_a_walker(rig_with("cheap", body={"min_speed": 0.1}))
+    robot.simulation.add_mover(Person([(robot.body.x + 3, 0), (0, 0)], 0.6, label="blue"))
+    robot.run(3, sonar=(2.0,) * 8)
+    robot.run(0.6, sonar=(math.inf, *[2.0] * 7))
+    assert robot.sent.vx == 0

@@ -79,6 +79,15 @@ def test_in_a_changed_room_only_a_near_or_a_good_fit_gains_on_a_confirmed_place(
     assert (others > leaders) == overtakes
 
 
+def test_after_a_blind_join_a_heading_that_fits_a_little_gains_on_one_that_does_not():
+    first, other = (
+        Rival(MOST_CREDIT, proven=TRUST + METRE, fit=nats(fit), spot=Spot(heading=heading), on_route=range(9))
+        for fit, heading in ((-0.5, 0), (0.3, degrees(90)))
+    )
+    leaders, others = gains(first, other)
+    assert others > leaders
+
+
 def test_a_place_that_has_become_unlikely_cannot_creep_back_on_a_weak_fit():
     assert gains(Rival(LIKELY - 1, proven=TRUST, fit=nats(0.1)))[0] < 0
     assert gains(Rival(LIKELY - 1, proven=TRUST, fit=nats(0.4)))[0] > 0

@@ -19,9 +19,12 @@ from tests.support.floor import (
 )  # fmt: skip
 from tolman.config.hardware import Battery
 from tolman.config.robot import Driving, Sonar
-from tolman.episodic.fixed import Spot, metres
+from tolman.episodic.evidence import PROOF
+from tolman.episodic.fixed import ONE, Spot, metres, nats
 from tolman.episodic.trail import Trail
 from tolman.errands.headway import Headway
+from tolman.errands.lookout import Lookout
+from tolman.errands.progress import Moment
 from tolman.geometry import Pose
 from tolman.orders import Visit
 from tolman.signals import STILL
@@ -285,3 +288,29 @@ def test_it_does_not_stand_for_ever_just_short_of_a_goal_that_something_is_up_ag
     drive = at_the_desk(world=replace(HALL, furniture=[*HALL.furniture, Box(3.19, 0, 0.1, 0.3)]))
     drive.pilot.go("door")
     assert_arrives(drive, DOOR, 25, within=0.3)
+
+
+def looks_out(seconds, *, carried_after=math.inf, **leader):
+    """The metres that a lookout allows, among people, on a trusted place whose echoes are half too short."""
+    localizer = at_the_desk().pilot._localizer
+    localizer.setting.crowded = True
+    spoilt = {"fit": nats(-0.7), "excuse": nats(0.8), "short": ONE // 2} | leader
+    for rival in localizer.belief.rivals:
+        vars(rival).update(spoilt)
+    lookout, metres_driven, step = Lookout(metres(10)), 0.0, 0.0
+    for _ in range(round(10 * seconds)):
+        if metres_driven > carried_after:
+            localizer.leader.proven = PROOF
+        step = 0.0 if lookout.objection(Moment(None, localizer, None, Pose(), 0.1, step)) else 0.02
+        metres_driven += step
+    return metres_driven
+
+
+def test_hemmed_in_by_people_it_searches_and_then_edges_on_a_little():
+    assert looks_out(7) < 0.5
+    assert 1.4 < looks_out(60) < 2.5
+
+
+def test_it_does_not_edge_on_where_a_wall_is_missing_or_once_its_place_is_a_guess():
+    assert looks_out(60, through=ONE // 4) < 0.5
+    assert looks_out(60, carried_after=0.6) < 1.1
