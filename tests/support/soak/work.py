@@ -13,7 +13,8 @@ from tolman.errors import JobError
 from tolman.link.messages import HOLD, UNDER_WAY
 from tolman_host.processes import background
 
-LONGEST_ERRAND = 300.0  # with all the faults and pauses on its way
+# Seconds under way: with all its faults, but not while this person has it paused or stopped.
+LONGEST_ERRAND = 180.0
 HELP_AFTER = 120.0  # if the robot has had to find its place by itself
 AT_THE_PLACE = 0.5  # metres
 
@@ -34,6 +35,7 @@ class Operator:
         self._places, self._random = places, random
         self._errand = None  # until it has been seen to end
         self._paused = False  # by this person
+        self._under_way = self._resumed = 0.0  # seconds before the last pause; when that ended
 
     @contextlib.asynccontextmanager
     async def errand(self):
@@ -107,7 +109,7 @@ class Operator:
         elif report.mode not in UNDER_WAY and not (self._paused or self._rig.place_forgotten):
             self._rig.complain(f"an errand ended by itself, {report.sentence}")
             self._errand = None
-        elif seconds > LONGEST_ERRAND:
+        elif self._seconds_under_way() > LONGEST_ERRAND:
             self._rig.complain(f"an errand had not arrived after {LONGEST_ERRAND:g} s")
         return self._errand is not None
 
@@ -120,17 +122,17 @@ class Operator:
         self._watch.errand_until = math.inf
         begun = await self._robot.order(orders.Resume() if resuming else orders.Go(goal))
         await until(lambda: self._robot.report.t > begun.t, PATIENCE)
-        self._paused = False
+        self._under_way = self._seconds_under_way() if resuming else 0.0
+        self._paused, self._resumed = False, time.monotonic()
         if not resuming:
             self._errand = _Errand(begun.id, goal, begun.t)
 
+    def _seconds_under_way(self):
+        return self._under_way + (0.0 if self._paused else time.monotonic() - self._resumed)
+
     async def _help_if_need_be(self):
         """Carries it back to the start, where it can be told its place."""
-        if (
-            self.has_errand()
-            and self._rig.place_forgotten
-            and time.monotonic() - self._errand.sent > HELP_AFTER
-        ):
+        if self.has_errand() and self._rig.place_forgotten and self._seconds_under_way() > HELP_AFTER:
             await self._stop(orders.Stop())
             await until(lambda: not self._rig.stand.powered, PATIENCE)
             self._rig.stand.body.carry_to(self._places["start"])
@@ -148,7 +150,7 @@ class Operator:
                     return await self._robot.send(order, timeout=3)
 
     async def _stop(self, order):
-        self._paused = True
+        self._under_way, self._paused = self._seconds_under_way(), True
         await self.insist(order)
         self._watch.end_errand()
 
