@@ -11,7 +11,7 @@ from bench.routes.scenes import REPEATS, SCENES, run_trial
 from bench.rows import Figure, Measure, Result, Row, Tally, mean, percent, total
 
 TRIALS = 500
-FIRST_SEED = 1_100_000  # failures on lower blocks have been studied
+FIRST_SEED = 1_300_000  # failures on lower blocks have been studied
 SEED_BLOCK = 10_000  # a scene's seeds stay in the block of the row's, so unseen ones stay unseen
 
 

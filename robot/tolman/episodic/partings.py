@@ -37,8 +37,10 @@ def is_left_behind(rival: Rival, leader: Rival, aside: int) -> bool:
     if is_trusted(leader):
         if slipped and abs(rival.event - leader.event) <= _ABREAST:
             return False  # it is the same way, only further to one side, so there is nothing to go back for
+        # Where furniture has moved, some slip of the true place fits well for a moment, by luck.
+        if is_confirmed(leader) and rival.strain > METRE:
+            return False
         least_fit = GOOD_FIT if slipped or is_confirmed(leader) else 0
-        # Where furniture has moved, some slip of a place that was followed closely fits well by luck.
         behind = _CLOSE_CALL if slipped and is_sharp(leader) else _FAR_BEHIND
     in_the_running = rival.proven >= STRIDE and rival.fit > least_fit and rival.mass > leader.mass - behind
     return in_the_running and aside < ON_ITS_LINE + STRIDE

@@ -160,8 +160,14 @@ def test_a_slip_to_one_side_of_a_trusted_place_is_nothing_to_go_back_for(events_
     assert is_left_behind(slip, leader, aside=metres(0.5)) == left_behind
 
 
-@pytest.mark.parametrize(("spread", "left_behind"), [(0.1, False), (0.5, True)], ids=["sharp", "slid"])
-def test_it_goes_back_for_an_unlikely_slip_only_from_a_place_that_has_slid(spread, left_behind):
+@pytest.mark.parametrize(
+    ("spread", "strain", "left_behind"),
+    [(0.1, 0, False), (0.5, 0, True), (0.5, 2, False)],
+    ids=["sharp", "slid", "a changed room"],
+)
+def test_it_goes_back_for_an_unlikely_slip_only_from_a_place_that_has_slid(spread, strain, left_behind):
     leader = Rival(MOST_CREDIT, proven=TRUST + METRE, spread=metres(spread), on_route=range(20))
-    slip = Rival(nats(8), proven=TRUST + METRE, fit=nats(0.4), event=8, on_route=range(20))
+    slip = Rival(
+        nats(8), proven=TRUST + METRE, fit=nats(0.4), strain=metres(strain), event=8, on_route=range(20)
+    )
     assert is_left_behind(slip, leader, aside=metres(0.5)) == left_behind
