@@ -62,7 +62,7 @@ def insight_of(senses: Senses, localizer: Localizer, navigator: Navigator, task:
 
 def _posterior(localizer: Localizer) -> tuple[tuple[str, int, float], ...]:
     masses: dict[int, float] = {}
-    for rival, share in localizer.shares():
+    for rival, share in localizer.belief.shares():
         cloud = localizer.belief.cloud(rival)
         weights = probability(cloud[WEIGHT].max() - cloud[WEIGHT])
         first = int(cloud[EVENT].min())

@@ -11,7 +11,7 @@ import numpy as np
 from tolman.arrays import Ints
 from tolman.episodic import fixed
 from tolman.episodic.atlas import Atlas
-from tolman.episodic.fixed import ONE, ORIGIN, Dice, Spot, degrees, metres, nats, scaled, signed
+from tolman.episodic.fixed import CERTAIN, ONE, ORIGIN, Dice, Spot, degrees, metres, nats, scaled, signed
 from tolman.episodic.particles import (
     EVENT,
     HEADING,
@@ -95,6 +95,16 @@ class Belief:
     def aside(self, rival: Rival) -> int:
         """How far a rival is from its event."""
         return rival.spot.distance(self.atlas.spot(rival.event))
+
+    def shares(self) -> list[tuple[Rival, int]]:
+        """Each rival's probability; the rest is that of somewhere never taught."""
+        masses = [0, *(rival.mass for rival in self.rivals)]
+        best = max(masses)
+        untaught, *weights = fixed.probability(np.array([best - mass for mass in masses])).tolist()
+        total = untaught + sum(weights)
+        return [
+            (rival, weight * CERTAIN // total) for rival, weight in zip(self.rivals, weights, strict=True)
+        ]
 
     def add(self, rival: Rival, cloud: Ints) -> None:
         rival.size = cloud.shape[1]

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Collection
 
-import numpy as np
-
 from tolman.arrays import Ints
-from tolman.episodic import evidence, partings, pinning
+from tolman.episodic import evidence, headings, partings, pinning
 from tolman.episodic import particles as model
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Belief, Parting, Rival
@@ -33,12 +31,11 @@ from tolman.episodic.fixed import (
     degrees,
     metres,
     nats,
-    probability,
     scaled,
 )
 from tolman.episodic.glance import Glance, Heard
 from tolman.episodic.match import Match, matches
-from tolman.episodic.particles import LEADER_PARTICLES, RIVAL_PARTICLES
+from tolman.episodic.particles import LEADER_PARTICLES
 from tolman.episodic.ranking import rank
 from tolman.episodic.recruiting import Recruiter, is_unsettled
 from tolman.episodic.senses import Percept
@@ -52,8 +49,6 @@ _LOYALTY = nats(1)  # so that the robot does not dither between equal rivals
 _PREFERENCE = nats(3)
 _ONE_LOOK = 5 * STRIDE
 _NEW_SCENE_MILLIS = 10_000
-_SECTORS, _SECTOR_PARTICLES = 8, 2 * RIVAL_PARTICLES
-_OTHER_HEADINGS = nats(2)  # the odds that a robot stands as it was taught
 
 
 class Localizer:
@@ -112,21 +107,12 @@ class Localizer:
         """The robot's pose in the trail's frame, likewise."""
         return self.trail.spot.then(self._updated_at.step_to(self.glance.spot))
 
-    def shares(self) -> list[tuple[Rival, int]]:
-        """Each rival's probability; the rest is that of somewhere never taught."""
-        rivals = self.belief.rivals
-        masses = [0, *(rival.mass for rival in rivals)]
-        best = max(masses)
-        untaught, *weights = probability(np.array([best - mass for mass in masses])).tolist()
-        total = untaught + sum(weights)
-        return [(rival, weight * CERTAIN // total) for rival, weight in zip(rivals, weights, strict=True)]
-
     def confidence(self, agrees: Callable[[Rival], bool] | None = None) -> float:
         """The probability of the rivals that agree: by default, of those at the leader's pose."""
         if (leader := self.leader) is None:
             return 0.0
         agrees = agrees or (lambda rival: rival.is_at(leader.event, leader.spot, SAME_PLACE))
-        return sum(share for rival, share in self.shares() if agrees(rival)) / CERTAIN
+        return sum(share for rival, share in self.belief.shares() if agrees(rival)) / CERTAIN
 
     def start_at(self, event: int, spot: Spot) -> None:
         """The robot is known to stand exactly here."""
@@ -146,7 +132,7 @@ class Localizer:
         for rival in self.belief.rivals:
             rival.mass, rival.anchored = MOST_CREDIT + _PREFERENCE, True
             rival.proven, rival.probation, rival.widest = TRUST, 0, 0
-        cloud = self._scatter(event, here, metres(0.1), degrees(14), _SECTOR_PARTICLES)
+        cloud = self._scatter(event, here, metres(0.1), degrees(14), headings.PARTICLES)
         self._face_every_way(cloud, event, Rival(MOST_CREDIT, anchored=True, proven=TRUST))
         self._updated_at = self.glance.spot
 
@@ -167,7 +153,7 @@ class Localizer:
         leader = self.leader
         assert leader is not None
         here, there = self.atlas.spot(mine), self.atlas.spot(event)
-        cloud = model.resampled(self.belief.cloud(leader), _SECTOR_PARTICLES, self._dice)
+        cloud = model.resampled(self.belief.cloud(leader), headings.PARTICLES, self._dice)
         cloud = model.reframed(cloud, here, there)
         model.blur(cloud, metres(0.08), degrees(14), self.looseness, self._dice)
         self.belief.keep(
@@ -332,20 +318,7 @@ class Localizer:
         return rival.mass + _LOYALTY * (rival is self.leader) + _PREFERENCE * self._leads_to_goal(rival)
 
     def _face_every_way(self, likeliest: Ints, event: int, like: Rival) -> None:
-        """Adds a rival for these particles, and one for each way of turning them about an event."""
-        here = self.atlas.spot(event)
-        proven = (
-            like.proven if like.anchored or like.proven >= TRUST else min(like.proven, evidence.LONG_PROOF)
-        )
-        for sector in range(_SECTORS):
-            cloud = model.reframed(likeliest, here, here.then(Spot(heading=sector * TURN // _SECTORS)))
-            cloud[model.EVENT] = event
-            model.settle(cloud, self.atlas)
-            mass = like.mass - (sector > 0) * _OTHER_HEADINGS
-            rival = Rival(
-                mass, like.anchored, proven, like.probation, unpinned=like.unpinned, fit=like.fit // 2
-            )
-            self.belief.add(rival, cloud)
+        headings.add_all(self.belief, likeliest, event, like)
         self.leader = max(self.belief.rivals, key=lambda rival: rival.mass)
         self._still_millis = self._looked = self.doubt.level = 0
 

@@ -1,5 +1,7 @@
 """Search-X: gets the robot to one goal, and says honestly when it cannot."""
 
+from typing import NamedTuple
+
 from tolman.behaviour.navigator import Way
 from tolman.episodic.belief import Rival
 from tolman.episodic.evidence import GOOD_FIT, PROOF, is_proven, is_trusted
@@ -21,6 +23,13 @@ _AT_GOAL, _NEAR_GOAL = metres(0.06), metres(0.2)
 _MET_A_WALL = nats(3)  # against a guess whose way is blocked
 
 
+class _Check(NamedTuple):
+    """A drive away from the goal, or from a wall, to be sure of the place."""
+
+    plan: Plan
+    from_a_wall: bool
+
+
 class Journey:
     def __init__(self, goal: str, network: Network) -> None:
         self.goal = goal
@@ -29,7 +38,7 @@ class Journey:
         self._plan = Plan(network, network.goals(goal))
         self._lookout = Lookout(self._plan.length)
         self._arrival = Arrival(goal)
-        self._check: Plan | None = None  # a drive away from the goal or a wall, to be sure of the place
+        self._check: _Check | None = None
         self._recheck, self._headway = Recheck(), Headway()
         self._retreat: Retreat | None = None
         self._turned_back = 0
@@ -49,11 +58,11 @@ class Journey:
             return progress
         leader = localizer.leader
         assert leader is not None
-        if self._is_rechecking and leader.uneasy:
+        if self._check and self._check.from_a_wall and leader.uneasy:
             self._recheck.suspect_carry(localizer)
             self._check = None
             return Progress(STILL)
-        plan = self._check or self._plan
+        plan = self._check.plan if self._check else self._plan
         if (leg := plan.leg_from(leader.event)) is None:
             return self._without_a_way(leader, now)
         self.remaining = leg.cost / METRE
@@ -90,10 +99,6 @@ class Journey:
             return Progress(progress.twist, "lost", "the way that it guessed at is not open")
         return Progress(progress.twist, "blocked", obstruction)
 
-    @property
-    def _is_rechecking(self) -> bool:
-        return self._check is not None and self._check is self._recheck.plan
-
     def _go_back(self, now: Moment) -> Progress | None:
         # A wrong rival at a route's end is never refuted by turning back, so it cannot be heeded for ever.
         if self._retreat is None and self._turned_back < _MOST_TURNS_BACK:
@@ -108,7 +113,7 @@ class Journey:
         if back is not None and self._blocked_for < _DIVERT_AFTER:
             return Progress(now.navigator.follow(back), reason="going back to try another way")
         self._retreat.finish(now.localizer)
-        if self._check and not self._is_rechecking:
+        if self._check and not self._check.from_a_wall:
             self._arrival.start_afresh()
         self._retreat = self._check = None
         self._blocked_for = 0.0
@@ -159,8 +164,8 @@ class Journey:
         match self._arrival.step(now, leader, self._plan):
             case Retreat() as retreat:
                 self._retreat = retreat
-            case Plan() as check:
-                self._check = check
+            case Plan() as away:
+                self._check = _Check(away, from_a_wall=False)
             case progress:
                 return progress
         return Progress(STILL)
@@ -179,7 +184,7 @@ class Journey:
         if doubt_if_elsewhere(now.localizer):
             return
         if self._check is not None:
-            if at_a_wall and self._is_rechecking:  # where it believes that it has just driven
+            if at_a_wall and self._check.from_a_wall:  # where it believes that it has just driven
                 self._recheck.suspect_carry(now.localizer)
             self._check = None
             return
@@ -189,5 +194,5 @@ class Journey:
             if plan.leg_from(leader.event) is not None:
                 self._plan, self._closed, self._headway = plan, attempt, Headway()
                 return
-        if at_a_wall:
-            self._check = self._recheck.at_a_wall(now, leader, closed[-1:])
+        if at_a_wall and (back := self._recheck.at_a_wall(now, leader, closed[-1:])):
+            self._check = _Check(back, from_a_wall=True)

@@ -17,7 +17,7 @@ _MOST_SUSPICIONS = 2
 
 class Recheck:
     def __init__(self) -> None:
-        self.plan: Plan | None = None  # the drive back, of which a journey has at most one
+        self._drove_back = False  # which a journey does at most once
         self._waits = self._suspicions = 0
 
     def at_a_wall(self, now: Moment, leader: Rival, closed: list[int]) -> Plan | None:
@@ -30,13 +30,13 @@ class Recheck:
             return None
         self._waits += 1
         due = self._waits >= _WAITS_FIRST and (leader.uneasy or mistakable)
-        if self.plan or not due or not localizer.ring.sees_behind:
+        if self._drove_back or not due or not localizer.ring.sees_behind:
             return None
         for rival in localizer.belief.rivals:
             rival.uneasy = 0
         back = Plan(now.network, [leader.event], closed).event_at(_DISTANCE)
-        self.plan = Plan(now.network, [back])
-        return self.plan
+        self._drove_back = True
+        return Plan(now.network, [back])
 
     def suspect_carry(self, localizer: Localizer) -> None:
         if self._suspicions < _MOST_SUSPICIONS and not localizer.setting.crowded:
