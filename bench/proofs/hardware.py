@@ -22,6 +22,7 @@ from tests.support.boards import (
     reference_robot,
     time_until,
 )
+from tests.support.brokers import loopback_mosquitto
 from tests.support.fast_forward import fast_forward
 from tests.support.new_robot import (
     FACING_WALL,
@@ -42,7 +43,6 @@ from tolman.errors import JobError
 from tolman.setup.calibrating import calibrate_motion
 from tolman.setup.doctor import BOARD_PARTS, examine
 from tolman.setup.report import Report
-from tolman_host.brokers.mosquitto import loopback_mosquitto
 from tolman_sim import CHEAP
 from tolman_sim.hil.circuit import Motor
 from tolman_sim.hil.pico import find_micropython

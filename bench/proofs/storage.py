@@ -20,6 +20,7 @@ import numpy as np
 from msgspec import structs
 
 from bench.rows import Figure, Row, Tally, total, worst
+from tests.support.brokers import loopback_mosquitto
 from tests.support.runtime import AHEAD, ROBOT, RoomBase, taught_route, write_robot
 from tolman import Anticipator, Memory, Twist
 from tolman.benchmark.crossings import crossing
@@ -33,7 +34,7 @@ from tolman.store.database import Store
 from tolman.store.edits import reading
 from tolman_host import plan
 from tolman_host.brokers import free_port
-from tolman_host.brokers.mosquitto import find_mosquitto, loopback_mosquitto
+from tolman_host.brokers.mosquitto import find_mosquitto
 
 Acknowledge = Callable[[object], None]
 

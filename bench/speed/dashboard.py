@@ -12,11 +12,11 @@ from statistics import median
 import msgspec
 
 from bench.cpu import least_seconds
+from tests.support.brokers import loopback_mosquitto
 from tests.support.page import talking
 from tests.support.runtime import ROBOT, Running, running
 from tests.support.waiting import until
 from tolman.link.messages import Network, Outline, Report
-from tolman_host.brokers.mosquitto import loopback_mosquitto
 from tolman_host.dashboard.feed import Entry, Feed, Key
 from tolman_host.dashboard.layout import lay_out
 from tolman_host.dashboard.pictures import Summary

@@ -17,6 +17,7 @@ import psutil
 from msgspec import structs
 
 from bench.cpu import TOLMAN, command_seconds
+from tests.support.brokers import loopback_mosquitto
 from tests.support.runtime import ROBOT, ROBOT_TOML
 from tests.support.waiting import until
 from tolman import Anticipator, Memory, Twist, changes, orders
@@ -24,7 +25,6 @@ from tolman.benchmark.crossings import crossing
 from tolman.client import connect
 from tolman.store.database import Store
 from tolman_host import plan
-from tolman_host.brokers.mosquitto import loopback_mosquitto
 from tolman_host.processes import child_process
 from tolman_sim import PAPER, Simulation
 from tolman_sim.rigs import Rig

@@ -8,6 +8,7 @@ import aiomqtt
 import psutil
 import pytest
 
+from tests.support.brokers import loopback_mosquitto
 from tests.support.programs import need
 from tests.support.waiting import until
 from tolman.errors import JobError
@@ -16,7 +17,6 @@ from tolman.link.connection import Connection
 from tolman.link.pairing import Address
 from tolman_host.brokers import MAX_BACKLOG
 from tolman_host.brokers.embedded import embedded_broker
-from tolman_host.brokers.mosquitto import loopback_mosquitto
 from tolman_host.processes import child_process
 
 

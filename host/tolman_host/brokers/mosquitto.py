@@ -6,7 +6,6 @@ import logging
 import os
 import shutil
 import signal
-import tempfile
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from pathlib import Path
 from tolman.config.broker import Broker
 from tolman.errors import JobError
 from tolman.link.pairing import Address
-from tolman_host.brokers import LOOPBACK, MAX_BACKLOG, MAX_PACKET, free_port
+from tolman_host.brokers import MAX_BACKLOG, MAX_PACKET
 from tolman_host.processes import background, child_process, send_signal
 
 log = logging.getLogger(__name__)
@@ -43,15 +42,6 @@ def find_mosquitto() -> str | None:
     # Packages put it in an sbin folder, which is not on an ordinary user's PATH.
     folders = [*os.get_exec_path(), "/usr/sbin", "/usr/local/sbin", "/opt/homebrew/sbin"]
     return shutil.which("mosquitto", path=os.pathsep.join(folders))
-
-
-@contextlib.asynccontextmanager
-async def loopback_mosquitto(port: int = 0) -> AsyncIterator[Mosquitto]:
-    """With no passwords, for this machine alone. Port 0 takes a free one."""
-    address = Address(LOOPBACK, port or free_port())
-    with tempfile.TemporaryDirectory(prefix="tolman-mosquitto-") as folder:
-        async with run_mosquitto(Path(folder), address, ["allow_anonymous true"]) as mosquitto:
-            yield mosquitto
 
 
 @contextlib.asynccontextmanager

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from tests.support.brokers import loopback_mosquitto
 from tests.support.programs import need
 from tests.support.waiting import until
 from tolman.config.broker import Broker
@@ -13,7 +14,6 @@ from tolman.link import topics
 from tolman.link.connection import OUTBOX, Connection
 from tolman.link.messages import Result
 from tolman_host.brokers import free_port
-from tolman_host.brokers.mosquitto import loopback_mosquitto
 from tolman_host.processes import background, send_signal
 
 

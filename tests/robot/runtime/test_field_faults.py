@@ -8,6 +8,7 @@ import time
 import psutil
 import pytest
 
+from tests.support.brokers import loopback_mosquitto
 from tests.support.programs import need
 from tests.support.runtime import running, store_route
 from tests.support.waiting import until
@@ -17,7 +18,6 @@ from tolman.link import connection
 from tolman.link.messages import HOLD, Request
 from tolman.link.topics import ORDER
 from tolman.recording.reader import Recording
-from tolman_host.brokers.mosquitto import loopback_mosquitto
 from tolman_host.processes import background, send_signal
 
 

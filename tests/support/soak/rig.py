@@ -15,6 +15,7 @@ from random import Random
 import psutil
 
 from tests.support.boards import on_the_stand, quick_firmware
+from tests.support.brokers import loopback_mosquitto
 from tests.support.fleet import Asker
 from tests.support.new_robot import PARTS, TOLMAN, NewRobot, Piloted
 from tests.support.soak.machine import build_library, machine
@@ -27,7 +28,6 @@ from tolman.config.broker import Broker
 from tolman.link.pairing import Address
 from tolman.store.edits import edit
 from tolman_host.brokers import LOOPBACK
-from tolman_host.brokers.mosquitto import loopback_mosquitto
 from tolman_host.processes import background, child_process, send_signal
 from tolman_sim.trials.fleet import shared_floor
 
