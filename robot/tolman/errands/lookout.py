@@ -5,7 +5,7 @@ import math
 from tolman.episodic import evidence
 from tolman.episodic.belief import Rival
 from tolman.episodic.evidence import GOOD_FIT, LIKELY, LONG_PROOF, POOR_FIT, PROOF, TRUST, WORTH_TRYING
-from tolman.episodic.fixed import TURN, metres, nats
+from tolman.episodic.fixed import TURN, degrees, metres, nats, signed
 from tolman.episodic.localizer import Localizer
 from tolman.episodic.whereabouts import is_sure
 from tolman.errands.progress import Moment, Progress
@@ -17,6 +17,7 @@ _SEARCH_FOR = 5.0  # seconds after a possible carry, before it drives on a place
 _LOOK_FOR, _LOOK_EVERY = 22.0, 40.0
 _BEYOND_THE_TABLES = metres(1.1)
 _MOST_WASTED_BLIND = metres(18)
+_TOO_LOOSE_TO_TURN, _BEND = metres(0.35), degrees(25)
 _FIT_TO_TRY = nats(0.05)
 _BEYOND_EXCUSE = nats(-0.45)  # a crowd seldom shortens so many echoes
 _GOOD_SEARCH, _EDGES_ON_FOR = 8.0, 1.5  # seconds; metres
@@ -102,6 +103,8 @@ class Lookout:
             return "it is too far from any taught route"
         if self._has_guessed_enough(leader, now.distance):
             return "it has tried guess after guess, and none was borne out"
+        if _would_turn_blind(leader, now.localizer):
+            return "the route turns about here, and the bare walls do not say just where"
         least = _least_fit_to_drive(leader, now.localizer.setting.crowded)
         if evidence.tolerant_fit(leader) > least and self._accepts_the_excuse(leader, now):
             self._unsupported = max(self._unsupported - now.distance, 0)
@@ -130,6 +133,15 @@ def doubt_if_elsewhere(localizer: Localizer) -> bool:
         return False
     localizer.explain_misfit(leader, likely=leader.probation > 0)
     return True
+
+
+def _would_turn_blind(leader: Rival, localizer: Localizer) -> bool:
+    """A guess that has slid along a bare wall would leave taught floor by taking a bend too soon or late."""
+    if leader.proven >= TRUST or leader.spread < _TOO_LOOSE_TO_TURN or leader.unpinned < LONG_PROOF:
+        return False
+    first, last = leader.on_route[0], leader.on_route[-1]
+    about = localizer.atlas.course[max(leader.event - 3, first) : min(leader.event + 3, last) + 1]
+    return bool(abs(signed(about[-1] - about[0])) > _BEND)
 
 
 def _is_hemmed_in(leader: Rival, localizer: Localizer) -> bool:

@@ -10,11 +10,14 @@ from tests.support.floor import RIG, assert_arrives, robot_in, run_until, teach
 from tolman.config.robot import Sonar
 from tolman.episodic.atlas import Atlas
 from tolman.episodic.belief import Belief, Rival
-from tolman.episodic.evidence import is_pinned
+from tolman.episodic.evidence import GOOD_FIT, PROOF, is_pinned
 from tolman.episodic.fixed import metres
 from tolman.episodic.joining import heard_at
+from tolman.episodic.localizer import Localizer
 from tolman.episodic.particles import particle_at
 from tolman.episodic.pinning import note_a_stride
+from tolman.errands.lookout import Lookout
+from tolman.errands.progress import Moment
 from tolman.geometry import Pose
 from tolman_sim import Box, World
 from tolman_sim.world import outline
@@ -120,3 +123,20 @@ def test_only_a_feature_pins_a_place_however_narrow_its_cloud(x, pinned, past):
     for _ in range(5):
         note_a_stride(belief, guess, heard_at(route, event), route.ring)
     assert is_pinned(guess) == pinned
+
+
+@pytest.mark.parametrize(
+    ("x", "spread", "stops"),
+    [(4.9, 0.5, True), (4.9, 0.1, False), (0.0, 0.5, False)],
+    ids=["loose", "sharp", "straight on"],
+)
+def test_a_guess_that_has_slid_along_a_bare_wall_takes_no_bend(x, spread, stops):
+    route = taught("all", [WEST, BEND, NORTH], "west", "north")
+    localizer, event = (
+        Localizer(route.ring, Atlas([route])),
+        int(route.along.searchsorted(metres(x - WEST[0]))),
+    )
+    localizer.start_at(event, route.spot(event))
+    vars(localizer.leader).update(anchored=False, proven=PROOF, spread=metres(spread), fit=GOOD_FIT)
+    objection = Lookout(metres(20)).objection(Moment(None, localizer, None, Pose(), 0.1, 1.0))
+    assert (objection is not None) == stops
