@@ -8,7 +8,7 @@ demo: .venv/host
 
 test: lint
 	$(BIN)/python -m tests.support.programs
-	$(BIN)/pytest -n 2 -q $(ARGS)
+	$(BIN)/pytest -n 3 -q $(ARGS)
 
 lint: .venv/dev firmware
 	$(BIN)/ruff check .
