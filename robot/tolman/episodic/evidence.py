@@ -120,11 +120,11 @@ def allowance_for_no_rivals(rivalry: int) -> int:
     return min(max(AMPLE_FIT - rivalry, 0), GOOD_FIT)
 
 
-def _allowance_for_standing_out(rival: Rival, setting: Setting) -> int:
+def _allowance_for_standing_out(rival: Rival, match: Match, setting: Setting) -> int:
     """People spoil a guess's fit and that of the poses round it alike, so its lead over them still tells."""
     if not setting.crowded or setting.look_alikes or rival.proven >= TRUST or setting.is_plain(rival.through):
         return 0
-    return min(max(rival.lead - _LUCKY_LEAD, 0), WORTH_TRYING)
+    return scaled(min(max(rival.lead - _LUCKY_LEAD, 0), WORTH_TRYING), match.known)
 
 
 def gains(
@@ -158,7 +158,7 @@ def _allowance(rival: Rival, fit: int, match: Match, setting: Setting, adrift: b
     if adrift and rival.proven >= METRE and rival.mass < LIKELY:  # it must earn its way back
         return rival.excuse - _UNCONFIRMED
     if rival.proven < TRUST:
-        standing_out = scaled(_allowance_for_standing_out(rival, setting), match.known)
+        standing_out = _allowance_for_standing_out(rival, match, setting)
         if rival.proven < METRE:
             return standing_out - _UNCONFIRMED
         return max(standing_out, min(excuse(match.short, match.through), -fit) * setting.crowded)
@@ -202,7 +202,7 @@ def remember(rival: Rival, fit: int, match: Match, millis: int, setting: Setting
         rival.excuse = excuse(rival.short, 0)
     elif setting.crowded or (is_confirmed(rival) and is_vague(rival)):
         rival.excuse = excuse(min(rival.short, _ONE_PERSON), rival.through)
-        rival.excuse += scaled(_allowance_for_standing_out(rival, setting), match.known)
+        rival.excuse += _allowance_for_standing_out(rival, match, setting)
     else:
         rival.excuse = excuse(rival.short, rival.through) * is_confirmed(rival)
 

@@ -10,7 +10,7 @@ from tolman.episodic.particles import LEADER_PARTICLES, RIVAL_PARTICLES, resampl
 MOST_RIVALS = 20
 _TWIN_DISTANCE, _TWIN_ANGLE = metres(0.15), degrees(8)
 _SPARE_PLACES = 4  # so that a crowd of fresh guesses cannot push out a place that was borne out
-_BEND, _BEND_EVENTS = degrees(25), 4
+BEND, _BEND_EVENTS = degrees(25), 4
 _OUTVOTED_BY, _AS_LIKELY = 4, nats(3.5)
 
 
@@ -52,7 +52,7 @@ def _leader(belief: Belief, standing: Callable[[Rival], int]) -> Rival:
         if rival.event in best.on_route
         and rival.lag is None
         and rival.mass > best.mass - _AS_LIKELY
-        and abs(signed(rival.spot.heading - best.spot.heading)) < _BEND
+        and abs(signed(rival.spot.heading - best.spot.heading)) < BEND
     ]
     if len(alike) <= _OUTVOTED_BY:
         return best
@@ -72,4 +72,4 @@ def _ways_about(rival: Rival, belief: Belief) -> list[int]:
 
 
 def _agree(way: int, *others: int) -> bool:
-    return all(abs(signed(other - way)) < _BEND for other in others)
+    return all(abs(signed(other - way)) < BEND for other in others)

@@ -60,8 +60,8 @@ class Arrival:
         looked, borne_out = self.waited >= _LAST_LOOK, _is_borne_out(leader, localizer, plan)
         # While another turning is untried, a poor fit is more likely a wrong place than a changed one.
         fits = evidence.fits_its_place(leader, looked and not waiting(localizer.belief))
-        may_check = self._checks < _MOST_CHECKS and localizer.ring.sees_behind
-        fits &= not (evidence.is_strained(leader) and may_check and self._checks == 0)
+        if evidence.is_strained(leader) and self._checks == 0 and localizer.ring.sees_behind:
+            fits = False  # after metres of poor fit, one good spot is checked first
         if borne_out and fits and self._is_at(plan, leader, localizer):
             if not (evidence.is_trusted(leader) or self._reconsidered):
                 self._hindsight = Hindsight(localizer)
@@ -72,7 +72,7 @@ class Arrival:
             return Progress(LOOKING, reason="looking round to make sure of the place")
         if (retreat := Retreat.due(localizer, STILL_IN_THE_RUNNING if fits else LONGEST_LAG)) is not None:
             return retreat
-        if may_check:
+        if self._checks < _MOST_CHECKS and localizer.ring.sees_behind:
             vague = not evidence.is_pinned(leader)  # a short drive along a bare wall would only seem to help
             far = self._checks > 0 or vague or (evidence.is_proven(leader) and not borne_out)
             self._checks, self.waited = self._checks + 1, 0.0

@@ -5,8 +5,9 @@ import math
 from tolman.episodic import evidence
 from tolman.episodic.belief import Rival
 from tolman.episodic.evidence import GOOD_FIT, LIKELY, LONG_PROOF, POOR_FIT, PROOF, TRUST, WORTH_TRYING
-from tolman.episodic.fixed import TURN, degrees, metres, nats, signed
+from tolman.episodic.fixed import TURN, metres, nats, signed
 from tolman.episodic.localizer import Localizer
+from tolman.episodic.ranking import BEND
 from tolman.episodic.whereabouts import is_sure
 from tolman.errands.progress import Moment, Progress
 from tolman.signals import STILL, Twist
@@ -17,7 +18,7 @@ _SEARCH_FOR = 5.0  # seconds after a possible carry, before it drives on a place
 _LOOK_FOR, _LOOK_EVERY = 22.0, 40.0
 _BEYOND_THE_TABLES = metres(1.1)
 _MOST_WASTED_BLIND = metres(18)
-_TOO_LOOSE_TO_TURN, _BEND = metres(0.35), degrees(25)
+_TOO_LOOSE_TO_TURN = metres(0.35)
 _FIT_TO_TRY = nats(0.05)
 _BEYOND_EXCUSE = nats(-0.45)  # a crowd seldom shortens so many echoes
 _GOOD_SEARCH, _EDGES_ON_FOR = 8.0, 1.5  # seconds; metres
@@ -140,8 +141,8 @@ def _would_turn_blind(leader: Rival, localizer: Localizer) -> bool:
     if leader.proven >= TRUST or leader.spread < _TOO_LOOSE_TO_TURN or leader.unpinned < LONG_PROOF:
         return False
     first, last = leader.on_route[0], leader.on_route[-1]
-    about = localizer.atlas.course[max(leader.event - 3, first) : min(leader.event + 3, last) + 1]
-    return bool(abs(signed(about[-1] - about[0])) > _BEND)
+    before, after = max(leader.event - 3, first), min(leader.event + 3, last)
+    return bool(abs(signed(localizer.atlas.course.item(after) - localizer.atlas.course.item(before))) > BEND)
 
 
 def _is_hemmed_in(leader: Rival, localizer: Localizer) -> bool:
