@@ -29,7 +29,7 @@ build/rp2-stubs: | .venv/dev
 prove: .venv/dev
 	$(BIN)/python -m tolman_sim.testbed.programs
 	$(BIN)/python -m bench.platforms
-	$(BIN)/python -m bench.prove $(ARGS)
+	$(BIN)/python -m bench.prove $(PART:%=--part %) $(ARGS)
 
 bench: .venv/dev .venv/bench
 	$(BIN)/python -m tolman_sim.testbed.programs

@@ -33,7 +33,6 @@ class Row:
     batch: int = 10  # so many consecutive seeds run in one process, and so may share a cache
     skip: str | None = None  # why it cannot run here
     real_time: bool = False  # paced by the clock, so it needs little of a core, but needs that promptly
-    first_seed: int = 400_000  # no seed from here on has been studied; tuning keeps below 10,000
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from contextlib import ExitStack
 from functools import cache
 from importlib import import_module
-from multiprocessing import get_context
+from multiprocessing import active_children, get_context
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from bench.cpu import seconds_with_children
 from bench.rows import Result, Row, Tally
 
 Results = dict[str, dict[int, Result]]  # by row, then seed
+_START_UP = 2.0  # s; a batch that has not yet begun cannot be interrupted
 
 
 class Batch(NamedTuple):
@@ -46,16 +47,17 @@ def load(journal: Path) -> Results:
     return results
 
 
-def run_lanes(lanes: Sequence[Lane], journal: Path) -> Iterator[BaseException | None]:
-    """As each batch ends, gives what went wrong with it.
+def run_lanes(lanes: Sequence[Lane], journal: Path, seconds: float) -> Iterator[BaseException | None]:
+    """As each batch ends, gives what went wrong with it. After `seconds` the trials in hand are dropped.
 
     A batch is handed out only when a worker is free, since one that is queued would still run after Ctrl-C.
     """
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    deadline = time.monotonic() + seconds
     running: dict[Future[None], tuple[ProcessPoolExecutor, deque[Batch]]] = {}
 
     def hand_out(pool: ProcessPoolExecutor, waiting: deque[Batch]) -> None:
-        if waiting:
+        if waiting and time.monotonic() < deadline - _START_UP:
             running[pool.submit(_run_batch, waiting.popleft(), journal)] = (pool, waiting)
 
     with ExitStack() as pools:
@@ -65,10 +67,14 @@ def run_lanes(lanes: Sequence[Lane], journal: Path) -> Iterator[BaseException | 
             waiting = deque(batches)
             for _ in range(workers):
                 hand_out(pool, waiting)
-        while running:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+        while running and time.monotonic() < deadline:
+            for future in wait(running, 1, FIRST_COMPLETED).done:
                 hand_out(*running.pop(future))
                 yield future.exception()
+        if running:
+            for worker in active_children():
+                assert worker.pid
+                os.kill(worker.pid, signal.SIGINT)
 
 
 def _start_worker(niceness: int) -> None:

@@ -16,7 +16,6 @@ from bench.rows import Figure, Result, Row, mean, percent, total, worst
 from tolman.config.hardware import DEAD_MAN
 from tolman_sim.testbed.bases import BASES
 
-FIRST_SEED = 1_400_000
 NO_PEERS = None if peers.is_set_up() else "`python -m bench.platforms` could not set up the peers"
 
 
@@ -31,7 +30,7 @@ def in_real_time(
         with tempfile.TemporaryDirectory(prefix="tolman-") as folder:
             return asyncio.run(trial(Path(folder), seed))
 
-    return Row(name, run, trials, figures, batch=1, skip=skip, real_time=True, first_seed=FIRST_SEED)
+    return Row(name, run, trials, figures, batch=1, skip=skip, real_time=True)
 
 
 def errands_row(base: str) -> Row:
@@ -46,7 +45,7 @@ def errands_row(base: str) -> Row:
         Figure("mean speed, m/s", lambda results: total("metres")(results) / total("seconds")(results)),
     ]
     trial = partial(errand, base)
-    return Row(f"errands-{base}", trial, 200, figures, ERRANDS_A_BUILDING, NO_MAPS, first_seed=FIRST_SEED)
+    return Row(f"errands-{base}", trial, 200, figures, ERRANDS_A_BUILDING, NO_MAPS)
 
 
 FIRST_DAY = [
@@ -80,8 +79,8 @@ FIRST_DRIVE = [
 
 ROWS = [
     *map(errands_row, BASES),
-    Row("lidar-step", step_ratio, 8, COST, skip=NO_MAPS, first_seed=FIRST_SEED),
-    Row("first-drive", first_drive.misses, 20, FIRST_DRIVE, first_seed=FIRST_SEED),
+    Row("lidar-step", step_ratio, 8, COST, skip=NO_MAPS),
+    Row("first-drive", first_drive.misses, 20, FIRST_DRIVE),
     *(in_real_time(f"first-day-{base}", partial(first_day, base), 3, FIRST_DAY) for base in BASES),
     in_real_time("peer-ros", against_peers.ros, 4, ROS, NO_PEERS),
     in_real_time("peer-create-and-lidar", against_peers.create_and_lidar, 2, CREATE_AND_LIDAR, NO_PEERS),

@@ -14,7 +14,6 @@ from tolman_sim.rigs import RIGS
 from tolman_sim.trials.changing_office import Shuttle, office_course
 from tolman_sim.trials.outcome import Outcome
 
-FIRST_SEED = 1_400_000
 WEEKS, ERRANDS_A_WEEK, MOVED_A_WEEK = 8, 3, 0.25
 PASSES, PASSES_A_WEEK = 200, 5
 LAST_ARRIVALS = 5  # at each place; their mean is where the place has drifted to
@@ -111,7 +110,7 @@ def rows(name: str, rig: str, arrive: float, drift: float) -> list[Row]:
     ]
     weeks = [Figure(*late, at_least=arrive), Figure(*near, at_least=95)]
     cluttered = partial(eight_weeks, rig, onto_the_line=True)
-    row = partial(Row, batch=1, first_seed=FIRST_SEED)
+    row = partial(Row, batch=1)
     return [
         row(f"weeks-{name}", partial(eight_weeks, rig), 20, [*weeks, *safe]),
         row(f"cluttered-{name}", cluttered, 10, [Figure(*late), Figure(*near), *safe]),

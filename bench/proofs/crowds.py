@@ -174,7 +174,7 @@ ROWS = [
             *(Figure(f"slower after {n} %", percent(f"slower {n}")) for n in LESSONS[1:-1]),
             Figure("slower after 1000 %", percent("slower 1000"), at_most=5),
         ],
-        batch=SCENES,
+        batch=50,
     ),
     Row(
         "first plans",

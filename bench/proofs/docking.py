@@ -77,7 +77,7 @@ def _row(name: str, rig: str, kinds: tuple[DockKind, ...], trials: int, target: 
         Figure("mean seconds", mean("seconds")),
         Figure("most seconds", worst("seconds")),
     ]
-    return Row(name, partial(docking, rig, kinds), trials, figures, first_seed=1_400_000)
+    return Row(name, partial(docking, rig, kinds), trials, figures)
 
 
 BAYS: tuple[DockKind, ...] = ("bay", "bay-tail-first")

@@ -24,7 +24,6 @@ from tolman_sim.trials.outcome import judge
 from tolman_sim.trials.whole_floor import teach_floor
 from tolman_sim.worlds.offices import Style, office
 
-FIRST_SEED = 1_400_000
 ERRANDS = 4
 ROBOTS = {"16-sonars": "differential", "cheap": "cheap"}
 HARD: dict[str, tuple[Style, bool]] = {
@@ -169,7 +168,7 @@ OF_THE_ERRANDS = [
     Figure("contacts", total("contacts"), at_most=0),
     Figure("way driven against the shortest", _ratio("driven", "least"), at_most=1.05),
 ]
-_row = partial(Row, batch=2, first_seed=FIRST_SEED)
+_row = partial(Row, batch=2)
 
 ROWS = [
     *(

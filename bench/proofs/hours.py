@@ -136,8 +136,8 @@ _HISTORY = [
     Figure("reading it all over MQTT, CPU s", mean("reading")),
 ]
 ROWS = [
-    Row("week", partial(week, "differential", "bay-tail-first"), 2, _WEEK, batch=1, first_seed=1_400_000),
-    Row("week-cheap", partial(week, "cheap", "marker"), 2, _WEEK, batch=1, first_seed=1_400_000),
-    Row("parked", parked, 1, _PARKED, first_seed=1_400_000),
-    Row("full-history", full_history, 1, _HISTORY, first_seed=1_400_000),
+    Row("week", partial(week, "differential", "bay-tail-first"), 2, _WEEK, batch=1),
+    Row("week-cheap", partial(week, "cheap", "marker"), 2, _WEEK, batch=1),
+    Row("parked", parked, 1, _PARKED),
+    Row("full-history", full_history, 1, _HISTORY),
 ]

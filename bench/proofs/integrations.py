@@ -169,7 +169,7 @@ CHECKS = (
 )  # fmt: skip
 _EACH = [Figure(f"{check} %", percent(check), at_least=100) for check in CHECKS]
 ROWS = [
-    Row("home-assistant", home_assistant, 1, _EACH, skip=NO_CONDA, real_time=True, first_seed=1_400_000),
+    Row("home-assistant", home_assistant, 1, _EACH, skip=NO_CONDA, real_time=True),
     Row(
         "ntfy",
         ntfy,
@@ -177,6 +177,5 @@ ROWS = [
         [Figure("delivered after an outage %", percent("delivered"), at_least=100)],
         skip=NO_CONDA,
         real_time=True,
-        first_seed=1_400_000,
     ),
 ]

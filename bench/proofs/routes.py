@@ -11,7 +11,6 @@ from bench.routes.verdicts import BRIEFEST_MODE, LONGEST_STALL, STAYS_PUT, STOPS
 from bench.rows import Figure, Measure, Result, Row, Tally, mean, percent, total, worst
 
 TRIALS = 200
-FIRST_SEED = 1_400_000  # failures on lower blocks have been studied
 
 
 def scene_row(name: str, *figures: Figure, wrong: float = 0.5) -> Row:
@@ -29,7 +28,7 @@ def scene_row(name: str, *figures: Figure, wrong: float = 0.5) -> Row:
     def trial(seed: int) -> Result:
         return result_of(run_trial(scene, seed), scene.verdict)
 
-    return Row(name, trial, TRIALS, [*figures, *always], skip=scene.skip, first_seed=FIRST_SEED)
+    return Row(name, trial, TRIALS, [*figures, *always], skip=scene.skip)
 
 
 def within(metres: float, *, of_arrivals: bool) -> Measure:
@@ -94,7 +93,7 @@ ROWS = [
             Figure("sure of a wrong place, %", percent("wrong")),
             Figure("mean metres driven", mean("metres")),
         ],
-        batch=500,  # the rooms are taught only once
+        batch=50,  # each worker teaches the rooms once
     ),
     Row(
         "marathon",
@@ -109,7 +108,6 @@ ROWS = [
             Figure("calls for help in 5 km", lambda rs: 5 * total("calls")(rs) / total("km")(rs), at_most=1),
         ],
         batch=1,
-        first_seed=FIRST_SEED,
         skip=NO_MAPS,
     ),
     *TABLE,
