@@ -276,11 +276,14 @@ class Pilot(MapEditor):
         """Where it last came to rest while sure of its place, for the next pilot to start from."""
         return self._kept.packed
 
-    def snapshot(self) -> Snapshot:
-        state = freeze({**vars(self), "_changes": []}, self._shared())
+    def snapshot(self, after: Snapshot | None = None) -> Snapshot:
+        """One taken `after` another of the same routes shares them, and adds what was learned since."""
+        learned = (route.with_learned(self._experience.of(route)) for route in self._map.stored)
+        routes = after.routes if after else tuple(learned)
+        state = freeze({**vars(self), "_changes": []}, self._shared(routes))
         return Snapshot(
             self.robot,
-            self._map.stored,
+            routes,
             self.memory.to_bytes(),
             state,
             self._map.amendments,
@@ -291,10 +294,10 @@ class Pilot(MapEditor):
     def restore(cls, snapshot: Snapshot) -> "Pilot":
         pilot = cls(snapshot.robot, snapshot.routes, Memory(), amendments=snapshot.amendments)
         pilot._map = pilot._map.with_layout(snapshot.layout)
-        vars(pilot).update(thaw(snapshot.state, pilot._shared()))
+        vars(pilot).update(thaw(snapshot.state, pilot._shared(snapshot.routes)))
         return pilot
 
-    def _shared(self) -> dict[str, object]:
+    def _shared(self, routes: Iterable[Route]) -> dict[str, object]:
         cognitive_map = self._map
         return {
             "robot": self.robot,
@@ -302,6 +305,7 @@ class Pilot(MapEditor):
             "atlas": cognitive_map.atlas,
             "network": cognitive_map.network,
             "layout": cognitive_map.layout,
+            **{f"learned {index}": route.learned for index, route in enumerate(routes) if route.learned},
         }
 
     def _localize(self, observation: Observation) -> Estimate:

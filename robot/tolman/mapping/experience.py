@@ -21,43 +21,48 @@ SAME_RANGE = 7  # codes; within this the beam model takes an echo for the expect
 _RATE = fraction(0.4)  # of the way that one pass moves a value
 _MOST_DISTRUST = FULL * 9 // 10
 _ESTABLISHED = FULL * 55 // 100  # a range heard twice outlives one pass that hears another
+_LAID_OUT = 16_000  # events, or 4 MB; past this, those not in use are dropped
 
 
 class Experience:
-    """Only the routes that have been learned from take any room."""
+    """Each route's `Learned` is replaced and never altered, so snapshots and views share it.
+
+    The routes that were lately asked about are also laid out in one array, to be looked up together.
+    """
 
     def __init__(self, atlas: Atlas) -> None:
-        self._atlas = atlas
-        self._lay_out({})
+        self.__setstate__((atlas, {}))
+
+    def __getstate__(self) -> tuple[Atlas, dict[str, Learned]]:
+        return self._atlas, self._learned
+
+    def __setstate__(self, state: tuple[Atlas, dict[str, Learned]]) -> None:
+        self._keep(*state)
 
     def __bool__(self) -> bool:
-        return bool(self._spans)
+        return bool(self._learned)
 
     def cells_at(self, events: Ints, bins: Ints) -> Ints:
         """[byte of the cell, ...]."""
+        self._bring_in(events)
         words = self._cells.view(np.uint32).take(self._rows(events) * BINS + bins)
         return np.moveaxis(words[..., None].view(np.uint8), -1, 0).astype(np.int64, order="C")
 
     def holds(self, route: Route) -> bool:
-        return route.id in self._spans
+        return route.id in self._learned
 
     def of(self, route: Route) -> Learned | None:
-        """A copy."""
-        if not self.holds(route):
-            return None
-        rows = slice(*self._spans[route.id])
-        return Learned(self._cells[rows].copy(), self._doubts[rows].copy())
+        return self._learned.get(route.id)
 
     def use(self, atlas: Atlas, brought: Iterable[Route] = ()) -> None:
         """Carries all over to another set of routes, some of which may bring what they have learned."""
         new = {route.id: route.learned for route in brought if route.learned}
         if new or atlas is not self._atlas:
-            self._atlas = atlas
-            self._lay_out(self._by_id() | new)
+            self._keep(atlas, self._learned | new)
 
     def reset(self, routes: Iterable[Route]) -> None:
         gone = {route.id for route in routes}
-        self._lay_out({id: learned for id, learned in self._by_id().items() if id not in gone})
+        self._keep(self._atlas, {id: learned for id, learned in self._learned.items() if id not in gone})
 
     def learn(self, events: Ints, bins: Ints, heard: Ints, lanes: Ints, fits: Bools, foreseen: Ints) -> None:
         """From one pass, which names each cell once.
@@ -78,12 +83,14 @@ class Experience:
             np.where(again | anew, lanes, lane),
         )
         self._cells[self._rows(events), bins] = np.array(cells).T
+        self._settle(events)
 
     def note_doubt(self, events: Ints, unsure: Bools) -> None:
         """From one pass, which names each event once."""
         self._make_room(events)
         rows = self._rows(events)
         self._doubts[rows] = _towards(self._doubts[rows].astype(np.int64), unsure * (FULL - 1))
+        self._settle(events)
 
     def _rows(self, events: Ints) -> Ints:
         """Row 0 stays blank, for the routes of which nothing is known."""
@@ -91,23 +98,42 @@ class Experience:
         rows: Ints = (events + self._shifts.take(routes)) * self._known.take(routes)
         return rows
 
+    def _routes_of(self, events: Ints) -> list[Route]:
+        return [self._atlas.routes[index] for index in np.unique(self._atlas.route_of.take(events))]
+
     def _make_room(self, events: Ints) -> None:
-        routes = [self._atlas.routes[index] for index in np.unique(self._atlas.route_of.take(events))]
-        if blank := {route.id: _blank(route.event_count) for route in routes if route.id not in self._spans}:
-            self._lay_out(self._by_id() | blank)
+        routes = self._routes_of(events)
+        if blank := {route.id: _blank(route.event_count) for route in routes if not self.holds(route)}:
+            self._learned |= blank
+            self._lay_out([*self._spans, *blank])
+        self._bring_in(events)
 
-    def _by_id(self) -> dict[str, Learned]:
-        return {id: Learned(self._cells[a:b], self._doubts[a:b]) for id, (a, b) in self._spans.items()}
+    def _settle(self, events: Ints) -> None:
+        for route in self._routes_of(events):
+            rows = slice(*self._spans[route.id])
+            self._learned[route.id] = Learned(self._cells[rows].copy(), self._doubts[rows].copy())
 
-    def _lay_out(self, learned: dict[str, Learned]) -> None:
+    def _keep(self, atlas: Atlas, learned: dict[str, Learned]) -> None:
+        counts = {route.id: route.event_count for route in atlas.routes}
+        self._atlas = atlas
+        self._learned = {id: each for id, each in learned.items() if len(each.doubts) == counts.get(id)}
+        self._lay_out([])
+
+    def _bring_in(self, events: Ints) -> None:
+        if self._any_left_out and self._left_out.take(self._atlas.route_of.take(events)).any():
+            asked = [route.id for route in self._routes_of(events) if self.holds(route)]
+            self._lay_out([*asked, *self._spans] if len(self._doubts) < _LAID_OUT else asked)
+
+    def _lay_out(self, ids: Iterable[str]) -> None:
         atlas, parts, end = self._atlas, [_blank(1)], 1
         self._spans: dict[str, tuple[int, int]] = {}
-        for id, each in learned.items():
-            if id in atlas.index_of and len(each.doubts) == atlas.routes[atlas.index_of[id]].event_count:
-                self._spans[id], end = (end, end + len(each.doubts)), end + len(each.doubts)
-                parts.append(each)
+        for id in dict.fromkeys(ids):
+            parts.append(each := self._learned[id])
+            self._spans[id], end = (end, end + len(each.doubts)), end + len(each.doubts)
         starts = np.array([self._spans.get(route.id, (0, 0))[0] for route in atlas.routes], np.int64)
         self._known, self._shifts = starts > 0, starts - atlas.firsts
+        self._left_out = np.array([self.holds(route) for route in atlas.routes], bool) & ~self._known
+        self._any_left_out = bool(self._left_out.any())
         self._cells = np.concatenate([part.cells for part in parts])
         self._doubts = np.concatenate([part.doubts for part in parts])
 

@@ -63,7 +63,7 @@ class Recorder:
             return
         self._resting, routes = False, self._pilot.routes.values()
         if len(routes) == len(self._routes) and all(map(operator.is_, routes, self._routes)):
-            self._note(self._active_at, _Woken(self._pilot.snapshot()))
+            self._note(self._active_at, _Woken(self._pilot.snapshot(self._head)))
         else:
             self._begin_file()
 
@@ -113,7 +113,8 @@ class Recorder:
 
     def _begin_file(self) -> None:
         self._gap, self._routes = False, tuple(self._pilot.routes.values())
-        self._backlog.append((monotonic(), self._pilot.snapshot()))
+        self._head = self._pilot.snapshot()
+        self._backlog.append((monotonic(), self._head))
 
     def _note(self, t: float, entry: Entry) -> None:
         self._gap |= len(self._backlog) >= MAX_BACKLOG

@@ -131,6 +131,33 @@ def test_a_cell_keeps_its_range_past_one_stranger_and_trusts_the_lesson_again_wh
     assert not experience.holds(two_legs()[1])
 
 
+def test_cells_are_the_same_whichever_routes_are_laid_out(monkeypatch):
+    monkeypatch.setattr("tolman.mapping.experience._LAID_OUT", 40)
+    random, route = np.random.default_rng(0), two_legs()[0]
+    cells = random.integers(0, 256, (6, route.event_count, BINS, CELL_SIZE), np.uint8)
+    cells[2], doubts = 0, np.zeros(route.event_count, np.uint8)
+    routes = [
+        structs.replace(route, id=str(k), learned=None if k == 2 else Learned(cells[k], doubts))
+        for k in range(6)
+    ]
+    experience = Experience(atlas := Atlas(routes))
+    experience.use(atlas, routes)
+    for _ in range(50):
+        events, bins = random.integers(atlas.size, size=2), random.integers(BINS, size=2)
+        assert (cells.reshape(-1, BINS, CELL_SIZE)[events, bins] == experience.cells_at(events, bins).T).all()
+
+
+def test_a_snapshot_holds_only_what_was_learned_since_the_one_that_it_follows():
+    pilot = Pilot(RIG.robot, [seasoned()])
+    head, at = pilot.snapshot(), np.array([3])
+    pilot._experience.note_doubt(at, np.array([True]))
+    later = pilot.snapshot(head)
+    assert len(later.state) - len(head.state) > seasoned().learned.cells.size
+    for snapshot, route in (head, seasoned()), (later, pilot.with_learned("hall")):
+        assert Pilot.restore(snapshot).with_learned("hall").to_bytes() == route.to_bytes()
+    assert pilot.with_learned("hall").to_bytes() != seasoned().to_bytes()
+
+
 def test_it_stays_with_its_route_through_edits_the_bin_and_a_backup(tmp_path):
     data, route = tmp_path / "data", seasoned()
 
