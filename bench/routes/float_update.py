@@ -43,15 +43,15 @@ def float_event(hypothesis: Hypothesis, atlas: Atlas, beam: Beam, scan: Scan, ri
 
 def compare(seed: int) -> dict[str, int]:
     """Each belief of one simulated errand is weighed both ways, by its last scan."""
-    counts, scans = {"updates": 0, "same": 0}, list[Scan]()
+    counts, scans = {"updates": 0, "same": 0}, list[Scan | None]()
 
     def observe(drive: Drive) -> None:
         localizer, buffer = drive.pilot._localizer, drive.pilot._perception.scans
         if len(drive.poses) == 1:
             take = buffer._scan
             vars(buffer)["_scan"] = lambda *arguments: scans.append(take(*arguments)) or scans[-1]
-        if scans and (best := localizer.estimate.best):
-            given = best, localizer._atlas, localizer._beam, scans.pop()
+        if scans and (scan := scans.pop()) and (best := localizer.estimate.best):
+            given = best, localizer._atlas, localizer._beam, scan
             counts["updates"] += 1
             counts["same"] += integer_event(*given) == float_event(*given, localizer._ring)
 

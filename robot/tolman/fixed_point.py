@@ -14,6 +14,7 @@ from tolman.geometry import Pose
 
 SHIFT = 14
 ONE = 1 << SHIFT  # of a sine or a gain
+_HALF = ONE // 2
 METRE = 1 << SHIFT
 TURN = 1 << 16
 RADIAN = round(TURN / math.tau)
@@ -48,7 +49,7 @@ def rounded(values: Floats) -> Ints:
 
 def signed(angle: Whole) -> Whole:
     """The same angle, within half a turn of zero."""
-    return ((angle + TURN // 2) & (TURN - 1)) - TURN // 2
+    return ((angle + 0x8000) & 0xFFFF) - 0x8000
 
 
 def bin_of(angle: Ints) -> Ints:
@@ -57,12 +58,17 @@ def bin_of(angle: Ints) -> Ints:
 
 def scaled(value: Whole, factor: Whole | int) -> Whole:
     """A product with a factor in units of ONE, rounded, as flooring would add up to a drift."""
-    return (value * factor + ONE // 2) >> SHIFT
+    return (value * factor + _HALF) >> SHIFT
 
 
 _SINE = rounded(np.sin((np.arange(4096) + 0.5) * math.tau / 4096) * ONE)
 _COSINE = np.roll(_SINE, -1024)
-_SINE_LIST, _COSINE_LIST = _SINE.tolist(), _COSINE.tolist()
+_AXES: list[tuple[int, int]] = list(zip(_COSINE.tolist(), _SINE.tolist(), strict=True))
+
+
+def axis(angle: int) -> tuple[int, int]:
+    """The cosine and sine of one angle."""
+    return _AXES[(angle >> 4) & 4095]
 
 
 def cos_sin(angle: Ints) -> tuple[Ints, Ints]:
@@ -75,15 +81,16 @@ def length(x: Ints, y: Ints) -> Ints:
     return np.sqrt(x * x + y * y).astype(np.int64)
 
 
-def direction(x: Ints, y: Ints) -> Ints:
+def direction(x: Whole, y: Whole) -> Whole:
     """The bearing of each vector, to within 0.05 degrees."""
-    steep = np.abs(y) > np.abs(x)
-    across, along = np.where(steep, x, y), np.where(steep, y, x)
-    angle = ARCTANGENT.take(np.abs(across) * 1024 // np.maximum(np.abs(along), 1))
-    angle = np.where(steep, TURN // 4 - angle, angle)
-    angle = np.where(x < 0, TURN // 2 - angle, angle)
-    decayed: Ints = np.where(y < 0, -angle, angle)
-    return decayed
+    wide, high = abs(x), abs(y)
+    steep = high > wide
+    along = wide + steep * (high - wide)
+    angle = ARCTANGENT[(wide + high - along) * 1024 // (along + (along == 0))]
+    angle += steep * (TURN // 4 - 2 * angle)
+    angle += (x < 0) * (TURN // 2 - 2 * angle)
+    bearing: Whole = angle - (y < 0) * 2 * angle
+    return bearing
 
 
 ARCTANGENT = rounded(np.arctan(np.arange(1025) / 1024) * TURN / math.tau)
@@ -113,11 +120,12 @@ def times_exp(value: int, exponent: int) -> int:
 
 def poses_at(clock: Ints, track: Ints, moments: Ints) -> Ints:
     """Poses between the rows of a track, for echoes that were already old when they were read."""
-    after = np.minimum(np.searchsorted(clock, moments), len(clock) - 1)
+    after = np.minimum(clock.searchsorted(moments), len(clock) - 1)
     before = np.maximum(after - 1, 0)
-    span = np.maximum(clock[after] - clock[before], 1)
-    early = np.minimum(np.maximum(clock[after] - moments, 0), span)
-    poses: Ints = track[after] - (track[after] - track[before]) * early[:, None] // span[:, None]
+    end, last = clock[after], track.take(after, axis=0)
+    span = np.maximum(end - clock[before], 1)
+    early = np.minimum(np.maximum(end - moments, 0), span)
+    poses: Ints = last - (last - track.take(before, axis=0)) * early[:, None] // span[:, None]
     return poses
 
 
@@ -129,20 +137,20 @@ class Spot(NamedTuple):
     heading: int = 0
 
     def then(self, step: "Spot") -> "Spot":
-        cos, sin = self._axis()
-        return Spot(
-            self.x + scaled(step.x, cos) - scaled(step.y, sin),
-            self.y + scaled(step.x, sin) + scaled(step.y, cos),
-            self.heading + step.heading,
-        )
+        (x, y, heading), (ahead, aside, turn) = self, step
+        cos, sin = axis(heading)
+        if aside:
+            x, y = x - scaled(aside, sin), y + scaled(aside, cos)
+        return Spot(x + scaled(ahead, cos), y + scaled(ahead, sin), heading + turn)
 
     def step_to(self, other: "Spot") -> "Spot":
-        cos, sin = self._axis()
-        dx, dy = other.x - self.x, other.y - self.y
+        (x, y, heading), (other_x, other_y, other_heading) = self, other
+        cos, sin = axis(heading)
+        dx, dy = other_x - x, other_y - y
         return Spot(
             scaled(dx, cos) + scaled(dy, sin),
             scaled(dy, cos) - scaled(dx, sin),
-            signed(other.heading - self.heading),
+            signed(other_heading - heading),
         )
 
     def distance(self, other: "Spot") -> int:
@@ -150,10 +158,6 @@ class Spot(NamedTuple):
 
     def pose(self) -> Pose:
         return Pose(self.x / METRE, self.y / METRE, signed(self.heading) * math.tau / TURN)
-
-    def _axis(self) -> tuple[int, int]:
-        index = (self.heading >> 4) & 4095
-        return _COSINE_LIST[index], _SINE_LIST[index]
 
 
 ORIGIN = Spot()

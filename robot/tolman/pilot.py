@@ -17,6 +17,7 @@ from tolman.localization import whereabouts
 from tolman.localization.estimate import SURE, UNLIKELY, Estimate, at_one_of
 from tolman.localization.joining import with_joins_checked
 from tolman.localization.kept_place import KeptPlace, restored
+from tolman.localization.outlook import Outlook
 from tolman.map_editor import MapEditor
 from tolman.mapping import amending, places
 from tolman.mapping.amendments import Amendments
@@ -61,6 +62,7 @@ class Pilot(MapEditor):
         self._intake = Intake(robot)
         self._perception = Perception(robot)
         self._local_map = LocalMap(robot)
+        self._outlook = Outlook(self._ring, self._experience)
         self._retaught: str | None = None  # the id of the route that the lesson is a stretch of
         self._controller = Controller(robot, Memory.starter() if memory is None else memory, self._local_map)
         self._governor = Governor(robot, self._local_map)
@@ -77,9 +79,7 @@ class Pilot(MapEditor):
         reading = self._intake.check(reading, self.pose)
         observation = self._perception.perceive(reading, self._intake.after_outage)
         estimate, pose, seconds = self._localize(observation), self.pose, observation.millis / 1000
-        expected = whereabouts.expected_ranges(estimate, self._map.atlas, self._ring, self._experience)
-        nearby = whereabouts.nearby_ranges(estimate, self._map.atlas, self._ring)
-        foretold = map(self._perception.for_each_sensor, (expected, nearby))
+        foretold = map(self._perception.for_each_sensor, self._outlook.foretell(estimate, self._map.atlas))
         self._local_map.update(reading, pose, self._perception.fresh, *foretold)
         if self._lesson is not None:
             self._record(self._lesson, observation, estimate)

@@ -15,11 +15,11 @@ FAR = 1e3  # metres; stands for "nothing there" where inf would spoil the arithm
 
 
 def from_rows(rows: Floats) -> Points:
-    return np.asarray(rows[:, 0] + 1j * rows[:, 1], np.complex128)
+    return np.array(rows[:, :2], np.float64, order="C").view(np.complex128)[:, 0]
 
 
 def to_rows(points: Points) -> Floats:
-    return np.column_stack([points.real, points.imag])
+    return np.array(points, np.complex128).view(np.float64).reshape(-1, 2)
 
 
 def place_of(mover: Mover) -> complex:

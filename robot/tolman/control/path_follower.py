@@ -72,10 +72,12 @@ class PathFollower:
         if self._detour is not None:
             line = self._detour.line
             along = line.locate(motion.position, within=0.3)[0]
-        obstacles = obstacles - motion.position
-        offset = self._aim(line, along, obstacles)
-        if self._detour is None:
-            offset -= 1j * right_by * line.direction(along + self._lookahead)
+            obstacles = obstacles - motion.position
+            offset = self._aim(line, along, obstacles)
+        else:
+            offset = line.at(along + self._lookahead) - motion.position
+            if right_by:
+                offset -= 1j * right_by * line.direction(along + self._lookahead)
 
         speed = body.max_speed
         if stretch.ends:
@@ -126,7 +128,7 @@ class PathFollower:
         if motion.t - self._planned < REPLAN_EVERY and self._detour is not None:
             return
         right = -1j * right_by * stretch.line.direction(stretch.along + self._lookahead)
-        ahead = np.append(stretch.line.sample(planner.stations(stretch)) + right, motion.position)
+        ahead = np.concatenate([stretch.line.sample(planner.stations(stretch)) + right, [motion.position]])
         if nearest(ahead, obstacles).min() >= planner.roomy and stretch.aside < planner.roomy:
             self._detour = None
         else:
@@ -136,8 +138,6 @@ class PathFollower:
     def _aim(self, line: Polyline, along: float, obstacles: Points) -> complex:
         """The farthest point within the look-ahead that can be made for directly, from the robot."""
         position = self._motion.position
-        if self._detour is None:
-            return line.at(along + self._lookahead) - position
         offsets = line.sample(along + self._lookahead * np.array([1, 0.75, 0.55, 0.4, 0.25])) - position
         close = obstacles[np.abs(obstacles) < self._lookahead + 2 * self._planner.roomy]
         room = nearest(offsets[:, None] * np.array([0.2, 0.4, 0.6, 0.8, 1]), close).min(axis=1)

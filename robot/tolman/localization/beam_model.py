@@ -21,6 +21,7 @@ from tolman.localization.particles import EVENT, HEADING, X, Y
 from tolman.mapping.atlas import Atlas
 from tolman.mapping.experience import FULL, Experience
 from tolman.mapping.landmarks import tolerance
+from tolman.perception.predictor import row_starts
 from tolman.perception.range_codes import (
     INFERRED,
     NO_ECHO,
@@ -45,13 +46,10 @@ class Generic(NamedTuple):
     """A scan on floor that was never taught."""
 
     chances: Ints  # [echo, code]
+    below: Ints  # [echo, code]: the chance of a shorter echo, times ONE
     exponents: Ints  # [echo]: the share of an independent echo that each is
+    echoes: int  # independent ones, times ONE
     jolt: int  # log odds that the echoes before it foretold nothing, as after a kidnap
-
-    @property
-    def echoes(self) -> int:
-        """Independent ones, times ONE."""
-        return int(self.exponents.sum())
 
 
 class Scores(NamedTuple):
@@ -92,12 +90,15 @@ class Beam:
         unforetold = CERTAIN - foretold.sum(axis=1, keepdims=True)
         chances = foretold + unforetold * self._histogram // CERTAIN
         each = self._model.independent_echoes // self._sonars
-        anew = self._histogram[codes]
-        gain = (chances[np.arange(len(codes)), codes] - anew) * ONE // anew
+        anew = self._histogram.take(codes)
+        gain = (chances.take(row_starts(codes) + codes) - anew) * ONE // anew
         jolt = (
             -int(_log(ONE + ((gain * sharpening) >> SHIFT)).sum()) * self._model.jolt_echoes // self._sonars
         )
-        return Generic(chances, (freshness * each) >> SHIFT, jolt)
+        exponents = (freshness * each) >> SHIFT
+        return Generic(
+            chances, (chances.cumsum(axis=1) - chances) >> 2, exponents, sum(exponents.tolist()), jolt
+        )
 
     def score(self, cloud: Ints, rates: Ints, scan: Scan, generic: Generic) -> Scores:
         """`rates` is [(short, long), particle]."""
@@ -117,26 +118,26 @@ class Beam:
             terms = compare(cells, RANGES.take(cells & UNKNOWN) - found.nearer, trust)
         trust, gain, explained, short, could_be_short = terms
         log_odds = (generic.exponents @ _log(ONE + gain)) >> SHIFT
-        stray, short, could_be_short = trust - explained, freshness @ short, freshness @ could_be_short
-        fresh = np.array(
-            [short, freshness @ stray - short, could_be_short, freshness @ trust - could_be_short]
+        short, could_be_short, fresh = freshness @ short, freshness @ could_be_short, freshness @ trust
+        long = fresh - freshness @ explained - short
+        changed = (changes & (codes < NO_ECHO)).nonzero()[0]
+        foretold = (2 * explained.take(changed, axis=0) - trust.take(changed, axis=0)).sum(axis=0)
+        tallies = np.array(
+            [short, long, could_be_short, fresh - could_be_short, foretold, explained.sum(0), trust.sum(0)]
         )
-        foretold = (changes & (codes < NO_ECHO)) @ (explained - stray)
-        return Scores(
-            log_odds, np.vstack([fresh >> SHIFT, foretold, explained.sum(axis=0), trust.sum(axis=0)])
-        )
+        tallies[:FORETOLD] >>= SHIFT
+        return Scores(log_odds, tallies)
 
     def _compare(
         self, codes: Ints, generic: Generic, rates: Ints, kinds: Ints | int, ranges: Ints, trust: Ints
     ) -> _Terms:
-        heard, rows = codes[:, None], np.arange(len(codes))[:, None] * 256
-        expected, chances = encode(ranges), generic.chances
-        below = ((chances.cumsum(axis=1) - chances) >> 2).take(rows + expected)
-        is_short = heard < expected
-        surface = ONE - rates[1] - (((rates[0] - rates[1]) * below) >> SHIFT)
-        kernel = _kernels(self._reach, self._model.dropouts).take(((kinds >> 8 << 8) + expected << 8) + heard)
-        hit = np.minimum(surface * kernel // chances.take(rows + heard), self._model.best_odds)
-        odds = hit + np.where(is_short, rates[0], rates[1])
+        heard, rows, expected = codes[:, None], row_starts(codes)[:, None], encode(ranges)
+        below, is_short, excess = generic.below.take(rows + expected), heard < expected, rates[0] - rates[1]
+        surface = ONE - rates[1] - ((excess * below) >> SHIFT)
+        kernels = _kernels(self._reach, self._model.dropouts)
+        kernel = kernels.take((kinds & ~UNKNOWN) + expected + heard * kernels.shape[1])
+        hit = np.minimum(surface * kernel // generic.chances.take(rows + heard), self._model.best_odds)
+        odds = hit + rates[1] + excess * is_short
         explained = trust * hit // odds
         gain = (trust * (odds - ONE)) >> SHIFT
         return _Terms(trust, gain, explained, (trust - explained) * is_short, (trust * below) >> SHIFT)
@@ -144,8 +145,8 @@ class Beam:
 
 @cache
 def _kernels(reach: int, dropouts: tuple[float, ...]) -> Ints:
-    """[cell, code heard]."""
-    return np.vstack([echo_kernel(reach, SHARP, dropout) for dropout in dropouts]).astype(np.int32)
+    """[code heard, cell]."""
+    return np.vstack([echo_kernel(reach, SHARP, dropout) for dropout in dropouts]).T.copy()
 
 
 def _log(odds: Ints) -> Ints:

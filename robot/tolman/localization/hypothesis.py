@@ -1,6 +1,5 @@
 """One answer to "where am I?". Each has its own cloud, as a single one would lose look-alikes by chance."""
 
-import numpy as np
 from msgspec import Struct, structs
 
 from tolman.arrays import Ints
@@ -59,5 +58,5 @@ class Hypothesis(Struct, frozen=True, eq=False):
 
 def summary(cloud: Ints, atlas: Atlas) -> tuple[int, int, Spot, int]:
     """A cloud's route, event, mean pose and spread."""
-    ((event, spot, spread),) = moments(cloud, weights_of(cloud), np.array([cloud.shape[1]]))
+    event, spot, spread = moments(cloud, weights_of(cloud))
     return atlas.route_of.item(event), event, spot, spread

@@ -51,8 +51,11 @@ class KeptPlace:
         self._millis += observation.millis
         if effort_of(self._resting_at.step_to(now)) > _WORTH_A_WRITE:
             self._resting_at, self._millis = now, 0
+        sure_and_still = estimate.confidence >= SURE and self._millis >= _AT_REST
+        if before is None and not sure_and_still:
+            return False
         moved = effort_of(self._kept_at.step_to(now))
-        if estimate.confidence >= SURE and self._millis >= _AT_REST:
+        if sure_and_still:
             best = estimate.hypotheses[0]
             place = _Place(atlas.routes[best.route].id, atlas.locate(best.event)[1], estimate.spot)
             if before is None or moved > _WORTH_A_WRITE or not place.agrees_with(self._written):

@@ -23,7 +23,8 @@ class Lookup(NamedTuple):
     cells: Ints  # of the taught tables
     nearer: Ints  # than from the table's spot
     bins: Ints
-    by_aside: Ints  # the slope across the route
+    by_along: Ints  # the slope along the route
+    by_aside: Ints  # and across it
     events: Ints
     lanes: Ints  # counted from the right
     on_map: Bools
@@ -37,17 +38,19 @@ class Lookup(NamedTuple):
 def look_up(cloud: Ints, atlas: Atlas, bearings: Ints) -> Lookup:
     """`bearings` is [bearing, particle or 1]."""
     event = cloud[EVENT]
-    dx, dy = cloud[X] - atlas.x.take(event), cloud[Y] - atlas.y.take(event)
-    cos, sin = cos_sin(atlas.course.take(event))
+    x, y, heading, course = atlas.frames(event)
+    dx, dy = cloud[X] - x, cloud[Y] - y
+    cos, sin = cos_sin(course)
     along, aside = (dx * cos + dy * sin) >> SHIFT, (dy * cos - dx * sin) >> SHIFT
-    lane = (aside + LANE // 2) // LANE
+    lanes, in_lane = np.divmod(aside + (MIDDLE * LANE + LANE // 2), LANE)
     on_map = (np.abs(aside) < _BESIDE) & (np.abs(along) < _PAST_THE_END)
-    rows = np.where(on_map, atlas.table_rows(event), atlas.off_map)
-    bins, lanes = bin_of(cloud[HEADING] - atlas.heading.take(event) + bearings), lane + MIDDLE
+    rows = atlas.table_rows(event)
+    rows[~on_map] = atlas.off_map
+    bins = bin_of(cloud[HEADING] - heading + bearings)
     cells = atlas.tables.take((rows * LANES + lanes * on_map) * BINS + bins).astype(np.int64)
-    by_along, by_aside = atlas.slopes.take(rows * BINS + bins, axis=1)
-    nearer = (by_along * along + by_aside * (aside - lane * LANE)) >> SLOPE_SHIFT
-    return Lookup(cells, nearer, bins, by_aside, event, lanes, on_map)
+    by_along, by_aside = atlas.slopes.take(rows * BINS + bins, axis=1).astype(np.int64)
+    nearer = (by_along * along + by_aside * (in_lane - LANE // 2)) >> SLOPE_SHIFT
+    return Lookup(cells, nearer, bins, by_along, by_aside, event, lanes, on_map)
 
 
 def learned_at(found: Lookup, experience: Experience) -> tuple[Ints, Ints, Ints]:

@@ -22,7 +22,8 @@ from tolman.localization.particles import EVENT, HEADING, MISMATCH, SPEED_GAIN, 
 from tolman.mapping.atlas import Atlas
 
 NOMINAL_SPEED = metres(1)  # each second, for a log with no motion in it
-_SPEED_GAINS = ONE * 5 // 7, ONE * 7 // 5  # wide even with encoders, as the teacher may have had none
+# Of speed. They are wide even with encoders, as the teacher may have had none.
+_LEAST_GAIN, _MOST_GAIN = ONE * 5 // 7, ONE * 7 // 5
 _GAIN_MEMORY, _MISMATCH_MEMORY = 100, 30  # metres
 _UNIFORM_RANGE = round(2 * math.sqrt(3) * ONE)
 
@@ -41,9 +42,10 @@ def move(cloud: Ints, step: Spot, atlas: Atlas, noise: MotionNoise, random: Rand
     ]
     draws = random.uniform(7, cloud.shape[1])
     errors = scaled(draws[:6], np.array(spreads)[:, None])
-    skidded = np.flatnonzero(draws[6] < scaled(scaled(noise.skids, distance) - ONE // 2, _UNIFORM_RANGE))
-    errors[0, skidded] += scaled(draws[0, skidded], noise.skid_distance)
-    errors[2, skidded] += scaled(draws[2, skidded], noise.skid_angle)
+    skidded = draws[6] < scaled(scaled(noise.skids, distance) - ONE // 2, _UNIFORM_RANGE)
+    for particle in skidded.nonzero()[0].tolist():
+        errors[0, particle] += scaled(draws.item(0, particle), noise.skid_distance)
+        errors[2, particle] += scaled(draws.item(2, particle), noise.skid_angle)
 
     ahead = scaled(cloud[SPEED_GAIN], step.x) + errors[0]
     aside = scaled(cloud[SPEED_GAIN], step.y) + errors[1]
@@ -59,7 +61,7 @@ def move(cloud: Ints, step: Spot, atlas: Atlas, noise: MotionNoise, random: Rand
     gains += scaled(ONE - gains, distance // _GAIN_MEMORY)
     cloud[MISMATCH] -= scaled(cloud[MISMATCH], distance // _MISMATCH_MEMORY)
     # Or a wrong guess in a bare corridor would put off the corner that refutes it, by hardly moving.
-    cloud[SPEED_GAIN].clip(*_SPEED_GAINS, out=cloud[SPEED_GAIN])
+    cloud[SPEED_GAIN] = np.minimum(np.maximum(cloud[SPEED_GAIN], _LEAST_GAIN), _MOST_GAIN)
 
 
 def slide(cloud: Ints, distance: int, random: RandomGenerator) -> None:

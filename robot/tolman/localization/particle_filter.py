@@ -32,10 +32,12 @@ def propagated(hypotheses: Sequence[Hypothesis], step: Spot, onward: int, sample
     atlas, random = sampler.atlas, sampler.random
     clouds = np.concatenate([hypothesis.cloud for hypothesis in hypotheses], axis=1)
     if step != ORIGIN:
-        sliding = np.flatnonzero(~atlas.drivable.take(atlas.route_of.take(clouds[EVENT])))
-        slid = clouds[:, sliding]
-        move(clouds, step, atlas, sampler.noise, random)
-        if len(sliding):
+        if all(atlas.drivable[hypothesis.route] for hypothesis in hypotheses):
+            move(clouds, step, atlas, sampler.noise, random)
+        else:
+            sliding = ~atlas.drivable.take(atlas.route_of.take(clouds[EVENT]))
+            slid = clouds[:, sliding]
+            move(clouds, step, atlas, sampler.noise, random)
             slide(slid, step.x, random)
             clouds[:, sliding] = slid
     settle(clouds, atlas, onward, step)
@@ -61,17 +63,21 @@ def reweighted(
     clouds[LOG_WEIGHT] -= peaks.repeat(sizes)
     weights = probability(-clouds[LOG_WEIGHT])
     after = np.add.reduceat(weights, firsts)
-    squares, *sums = np.add.reduceat(np.vstack([weights, tallies, *seen]) * weights, firsts, axis=1)
-    means = (np.array(sums) // after).T.tolist()
-    degenerate = (2 * after * after < squares * sizes).tolist()
+    tallied = np.concatenate([weights[None], tallies, *(odds[None] for odds in seen)])
 
     found = []
-    for index, (event, spot, spread) in enumerate(moments(clouds, weights, sizes)):
-        cloud = clouds[:, firsts[index] : firsts[index] + sizes[index]]
-        cloud = resampled(cloud, cloud.shape[1], random) if degenerate[index] else cloud
-        moved = structs.replace(hypotheses[index], cloud=cloud, event=event, spot=spot, spread=spread)
-        marginal = peaks.item(index) + logarithm(after.item(index)) - logarithm(before.item(index))
-        pairs = zip(sightings, means[index][len(tallies) :], strict=True)
+    for hypothesis, first, peak, total_before, total in zip(
+        hypotheses, firsts.tolist(), peaks.tolist(), before.tolist(), after.tolist(), strict=True
+    ):
+        part = slice(first, first + hypothesis.size)
+        cloud, (squares, *sums) = clouds[:, part], (tallied[:, part] @ weights[part]).tolist()
+        event, spot, spread = moments(cloud, weights[part])
+        if 2 * total * total < squares * hypothesis.size:
+            cloud = resampled(cloud, hypothesis.size, random)
+        moved = structs.replace(hypothesis, cloud=cloud, event=event, spot=spot, spread=spread)
+        means = [each // total for each in sums]
+        pairs = zip(sightings, means[len(tallies) :], strict=True)
         markers = frozenset(sighting.label for sighting, mean in pairs if 2 * mean > LANDMARK_SEEN)
-        found.append(Evidence(moved, marginal, means[index][: len(tallies)], markers))
+        marginal = peak + logarithm(total) - logarithm(total_before)
+        found.append(Evidence(moved, marginal, means[: len(tallies)], markers))
     return found

@@ -4,6 +4,8 @@ A pose is in the frame of its event's route, and is only ever used relative to t
 far the robot really goes, in the route's measure.
 """
 
+import math
+
 import numpy as np
 
 from tolman.arrays import Ints
@@ -64,14 +66,12 @@ def settle(cloud: Ints, atlas: Atlas, onward: int = 1, step: Spot = ORIGIN) -> N
 
     Where a route doubles back, two are as near. The one that leads `onward` the way of the last step wins.
     """
-    events, dx, dy = _nearby(cloud, atlas)
+    events, dx, dy, courses = _nearby(cloud, atlas)
     cost = dx * dx + dy * dy - (events - cloud[EVENT]) * (onward * _ONWARD)
     if step.distance(ORIGIN) > _MOVING:
-        bearing = int(direction(np.array([step.x * onward]), np.array([step.y * onward]))[0])
-        cost += (
-            np.abs(signed(atlas.course.take(events) - (cloud[HEADING] + bearing))) > _OPPOSED
-        ) * _WRONG_WAY
-    cloud[EVENT] = events[cost.argmin(axis=0), np.arange(cloud.shape[1])]
+        bearing = direction(step.x * onward, step.y * onward)
+        cost += (np.abs(signed(courses - (cloud[HEADING] + bearing))) > _OPPOSED) * _WRONG_WAY
+    cloud[EVENT] = events.take(_least(cost))
 
 
 def moved_by(cloud: Ints, step: Spot) -> Ints:
@@ -84,20 +84,27 @@ def moved_by(cloud: Ints, step: Spot) -> Ints:
 
 def offsets_from_the_line(cloud: Ints, atlas: Atlas) -> tuple[Ints, Ints]:
     """Each particle's distance from the nearest event, and how far it is beyond an end of its route."""
-    events, dx, dy = _nearby(cloud, atlas)
+    events, dx, dy, courses = _nearby(cloud, atlas)
     gaps = length(dx, dy)
-    nearest = gaps.argmin(axis=0), np.arange(cloud.shape[1])
-    cos, sin = cos_sin(atlas.course.take(events[nearest]))
-    return gaps[nearest], (scaled(dx[nearest], cos) + scaled(dy[nearest], sin)) * atlas.outward.take(
-        events[nearest]
-    )
+    nearest = _least(gaps)
+    cos, sin = cos_sin(courses.take(nearest))
+    along = scaled(dx.take(nearest), cos) + scaled(dy.take(nearest), sin)
+    return gaps.take(nearest), along * atlas.outward.take(events.take(nearest))
 
 
-def _nearby(cloud: Ints, atlas: Atlas) -> tuple[Ints, Ints, Ints]:
-    """[choice, particle]: events near its own, and its offsets from them."""
+def _nearby(cloud: Ints, atlas: Atlas) -> tuple[Ints, Ints, Ints, Ints]:
+    """[choice, particle]: events near its own, its offsets from them, and their courses."""
     route = atlas.route_of.take(cloud[EVENT])
     events = np.minimum(np.maximum(cloud[EVENT] + _NEARBY, atlas.firsts.take(route)), atlas.lasts.take(route))
-    return events, cloud[X] - atlas.x.take(events), cloud[Y] - atlas.y.take(events)
+    x, y, _, courses = atlas.frames(events)
+    return events, cloud[X] - x, cloud[Y] - y, courses
+
+
+def _least(costs: Ints) -> Ints:
+    """The flat index of each particle's cheapest choice."""
+    count = costs.shape[1]
+    indices: Ints = costs.argmin(axis=0) * count + np.arange(count)
+    return indices
 
 
 def weights_of(cloud: Ints) -> Ints:
@@ -106,31 +113,22 @@ def weights_of(cloud: Ints) -> Ints:
 
 def resampled(cloud: Ints, count: int, random: RandomGenerator) -> Ints:
     """Systematic resampling, to particles of equal weight."""
-    running = np.cumsum(weights_of(cloud))
+    running = weights_of(cloud).cumsum()
     picks = (np.arange(count) * CERTAIN + random.chance()) * running[-1] // (count * CERTAIN)
-    chosen: Ints = cloud.take(np.searchsorted(running, picks, side="right"), axis=1)
+    chosen: Ints = cloud.take(running.searchsorted(picks, side="right"), axis=1)
     chosen[LOG_WEIGHT] = 0
     return chosen
 
 
-def moments(clouds: Ints, weights: Ints, sizes: Ints) -> list[tuple[int, Spot, int]]:
-    """The middle event, mean pose and spread of position of each of several clouds, laid side by side."""
-    firsts = sizes.cumsum() - sizes
-    state = clouds[[X, Y, HEADING, EVENT]]
-    origins = state[:, firsts]
-    offsets = state - origins.repeat(sizes, axis=1)
-    offsets[2] = signed(offsets[2])
-    terms = np.vstack([offsets, offsets[0] ** 2 + offsets[1] ** 2]) * weights
-    totals = np.add.reduceat(weights, firsts)
-    means = (np.add.reduceat(terms, firsts, axis=1) + totals // 2) // totals
-    spreads = np.sqrt(np.maximum(means[4] - means[0] ** 2 - means[1] ** 2, 0)).astype(np.int64)
+def moments(cloud: Ints, weights: Ints) -> tuple[int, Spot, int]:
+    """A cloud's middle event, mean pose and spread of position."""
+    offsets, total = cloud - cloud[:, :1], int(weights.sum())
+    offsets[HEADING] = signed(offsets[HEADING])
+    offsets[LOG_WEIGHT] = offsets[X] * offsets[X] + offsets[Y] * offsets[Y]
+    x, y, heading, *_, event, square = [(each + total // 2) // total for each in (offsets @ weights).tolist()]
     # Where a route passes one spot twice, the mean of the events lies on neither pass, so take the nearest.
-    misses = offsets[3] - means[3].repeat(sizes)
-    nearest = np.minimum.reduceat(np.abs(misses) * 2 + (misses < 0), firsts)
-    means[3] += (nearest >> 1) * (1 - 2 * (nearest & 1))
-    return [
-        (event, Spot(x, y, heading), spread)
-        for (x, y, heading, event), spread in zip(
-            (origins + means[:4]).T.tolist(), spreads.tolist(), strict=True
-        )
-    ]
+    if event not in (events := offsets[EVENT].tolist()):
+        event = min(set(events), key=lambda each: (abs(each - event), -each))
+    first = cloud[:, 0].tolist()
+    spot = Spot(first[X] + x, first[Y] + y, first[HEADING] + heading)
+    return first[EVENT] + event, spot, math.isqrt(max(square - x * x - y * y, 0))

@@ -1,26 +1,17 @@
-"""What an estimate means on the map: the event and place that the robot is at, and what it should hear."""
+"""What an estimate means on the map: the event and place that the robot is at."""
 
 from collections import Counter
 
-import numpy as np
-
-from tolman.arrays import Floats
-from tolman.fixed_point import BIN, METRE, metres
+from tolman.fixed_point import METRE, metres
 from tolman.localization.estimate import SURE, UNLIKELY, Estimate
-from tolman.localization.lookup import learned_at, look_up
 from tolman.localization.parameters import WHOLE
-from tolman.localization.particles import particle_at
 from tolman.mapping.atlas import Atlas
 from tolman.mapping.drive import Fix
-from tolman.mapping.experience import Experience
 from tolman.mapping.network import Network
-from tolman.perception.range_codes import NO_ECHO, RANGES, UNKNOWN, encode
-from tolman.perception.ring import Ring
 
 _SURE_ENOUGH_TO_JOIN = 0.995  # a wrong join misleads every later errand
 _ON_THE_LINE = metres(0.3)
 _PLACES_OFFERED = 3
-_AIMS = BIN * np.arange(-2, 3)
 
 
 def sure_event(estimate: Estimate, atlas: Atlas) -> int | None:
@@ -61,33 +52,3 @@ def anchored_fix(estimate: Estimate, atlas: Atlas) -> Fix | None:
         return None
     route, within = atlas.locate(event)
     return Fix(atlas.routes[route].id, within, estimate.spot) if atlas.drivable[route] else None
-
-
-def nearby_ranges(estimate: Estimate, atlas: Atlas, ring: Ring) -> Floats | None:
-    """[sonar, aim]: what the tables hold for a cone aimed as each is, and a little to either side.
-
-    At an edge they cannot say which of two surfaces will answer, but either is no surprise.
-    """
-    if (best := estimate.best) is None or best.total < WHOLE // 2:
-        return None
-    count = len(ring.bearings)
-    bearings = ring.from_the_centre(np.arange(count), np.full(count, METRE))[0][:, None] + _AIMS
-    found = look_up(particle_at(best.event, estimate.spot), atlas, bearings.reshape(-1, 1))
-    ranges = RANGES[found.cells & UNKNOWN] - found.nearer - ring.radius
-    return np.asarray(ranges.reshape(bearings.shape) / METRE)
-
-
-def expected_ranges(estimate: Estimate, atlas: Atlas, ring: Ring, experience: Experience) -> Floats | None:
-    """For each sonar, from the rim: inf for no echo, nan where neither lesson nor errands say."""
-    if (best := estimate.best) is None or best.total < WHOLE // 2:
-        return None
-    count = len(ring.bearings)
-    bearings, _ = ring.from_the_centre(np.arange(count), np.full(count, METRE))
-    found = look_up(particle_at(best.event, estimate.spot), atlas, bearings[:, None])
-    known, ranges = found.cells < UNKNOWN, RANGES[found.cells & UNKNOWN] - found.nearer
-    if experience:
-        kept, confidence, learned = learned_at(found, experience)
-        replaced = confidence > kept
-        known, ranges = known | replaced, np.where(replaced, learned, ranges)
-    from_the_rim = np.where(encode(ranges) == NO_ECHO, np.inf, (ranges - ring.radius) / METRE)
-    return np.where(known, from_the_rim, np.nan)[:, 0]

@@ -1,5 +1,6 @@
 """Every route's events under one numbering, with their tables built on demand."""
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 
@@ -27,8 +28,10 @@ class Atlas:
         self.size = int(counts.sum())
         self.route_of = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
         self.drivable = np.array([route.drivable for route in self.routes], bool)
-        self.x, self.y, self.heading = _stacked([route.poses for route in self.routes], 3).T.copy()
-        self.course = _stacked([route.courses[:, None] for route in self.routes], 1)[:, 0]
+        self._frames = np.empty((4, self.size), np.int32)
+        self.x, self.y, self.heading, self.course = self._frames[:4]
+        self._frames[:3] = _stacked([route.poses for route in self.routes], 3).T
+        self.course[:] = _stacked([route.courses[:, None] for route in self.routes], 1)[:, 0]
         self.outward = np.zeros(self.size, np.int8)  # -1 where a drivable route starts, 1 where it ends
         self.outward[self.firsts[self.drivable]], self.outward[self.lasts[self.drivable]] = -1, 1
         self.signatures = _stacked([route.signatures for route in self.routes], SIGNATURE_SIZE).T.copy()
@@ -38,13 +41,10 @@ class Atlas:
             self.code_counts[:UNKNOWN] += np.bincount(route.views[:4096].ravel(), minlength=256)[:UNKNOWN]
 
         blocks = -(-counts // BLOCK)
-        self._first_blocks = np.cumsum(blocks) - blocks
-        self._padding = self._first_blocks * BLOCK - self.firsts  # so that each route starts a block
-        self._slot_of = np.full(int(blocks.sum()), -1, np.int64)
-        self.outgrows_its_cache = len(self._slot_of) > _CACHED_BLOCKS
-        self._block_in = np.full(_CACHED_BLOCKS, -1, np.int64)
-        self._used_at = np.zeros(_CACHED_BLOCKS, np.int64)
-        self._uses = 0
+        self.outgrows_its_cache = int(blocks.sum()) > _CACHED_BLOCKS
+        self._row_of = np.full(self.size, -1, np.int16)
+        self._events_in = [slice(0)] * _CACHED_BLOCKS
+        self._slots = itertools.cycle(range(_CACHED_BLOCKS))  # the oldest goes first
         self._cache = np.zeros((_CACHED_BLOCKS * BLOCK + 1, LANES, BINS), np.uint16)
         self._cache[-1] = UNKNOWN
         self.tables = self._cache.reshape(-1)
@@ -64,12 +64,16 @@ class Atlas:
     def spot(self, event: int) -> Spot:
         return Spot(self.x.item(event), self.y.item(event), self.heading.item(event))
 
+    def frames(self, events: Ints) -> Ints:
+        """[(x, y, heading, course), ...] of some events."""
+        return self._frames.take(events, axis=1).astype(np.int64)
+
     def gap_near(self, event: int, spot: Spot) -> int:
         """From a spot to the nearest event within eight of this one, on its route."""
-        route = self.route_of[event]
+        route, (here_x, here_y, _) = self.route_of.item(event), spot
         nearby = slice(max(event - 8, self.firsts.item(route)), min(event + 8, self.lasts.item(route)) + 1)
         points = zip(self.x[nearby].tolist(), self.y[nearby].tolist(), strict=True)
-        return math.isqrt(min((x - spot.x) ** 2 + (y - spot.y) ** 2 for x, y in points))
+        return math.isqrt(min([(x - here_x) ** 2 + (y - here_y) ** 2 for x, y in points]))
 
     def views(self, events: Ints) -> Ints:
         routes = self.route_of[events]
@@ -78,28 +82,22 @@ class Atlas:
 
     def table_rows(self, events: Ints) -> Ints:
         """Each event's row of `tables` and of `slopes`. Valid until the next call."""
-        block, within = np.divmod(events + self._padding.take(self.route_of.take(events)), BLOCK)
-        slots = self._slot_of.take(block)
-        self._uses += 1
-        self._used_at[slots] = self._uses
-        if slots.min() < 0:
-            for missing in np.unique(block[slots < 0]).tolist():
-                self._build(missing)
-            slots = self._slot_of.take(block)
-        rows: Ints = slots * BLOCK + within
-        return rows
+        while (rows := self._row_of.take(events)).min() < 0:
+            self._build(int(events[rows < 0][0]))
+        return rows.astype(np.int64)
 
-    def _build(self, block: int) -> None:
-        slot = int(np.argmin(self._used_at))
-        if self._block_in[slot] >= 0:
-            self._slot_of[self._block_in[slot]] = -1
-        self._block_in[slot], self._slot_of[block], self._used_at[slot] = block, slot, self._uses
-        index = int(np.searchsorted(self._first_blocks, block, side="right")) - 1
-        route, first = self.routes[index], (block - int(self._first_blocks[index])) * BLOCK
+    def _build(self, event: int) -> None:
+        """The block that holds this event."""
+        index, within = self.locate(event)
+        route, first, slot = self.routes[index], within - within % BLOCK, next(self._slots)
         tables = build_tables(route, first)
         self._cache[slot * BLOCK :][: len(tables)] = tables
         slopes = slopes_at(route, first + np.arange(len(tables))).reshape(2, -1)
         self.slopes[:, slot * BLOCK * BINS :][:, : slopes.shape[1]] = slopes
+        self._row_of[self._events_in[slot]] = -1
+        start = event - within % BLOCK
+        self._events_in[slot] = slice(start, start + len(tables))
+        self._row_of[self._events_in[slot]] = slot * BLOCK + np.arange(len(tables))
 
     def _landmarks(self) -> dict[str, Ints]:
         """By label: rows of event, x and y, in order of event."""

@@ -106,7 +106,8 @@ def _without_retreats(poses: Ints, pinned: list[bool]) -> list[int]:
 def _courses(poses: Ints) -> Ints:
     events = np.arange(len(poses))
     chord = poses[np.minimum(events + 1, events[-1])] - poses[np.maximum(events - 1, 0)]
-    return direction(chord[:, 0], chord[:, 1])
+    courses: Ints = direction(chord[:, 0], chord[:, 1])
+    return courses
 
 
 def _owners(track: Ints, rows: Ints) -> Ints:

@@ -46,7 +46,8 @@ class Experience:
         """[byte of the cell, ...]."""
         self._bring_in(events)
         words = self._cells.view(np.uint32).take(self._rows(events) * BINS + bins)
-        return np.moveaxis(words[..., None].view(np.uint8), -1, 0).astype(np.int64, order="C")
+        cells = words.view(np.uint8).reshape(-1, CELL_SIZE).T.astype(np.int64, order="C")
+        return cells.reshape(CELL_SIZE, *words.shape)
 
     def holds(self, route: Route) -> bool:
         return route.id in self._learned

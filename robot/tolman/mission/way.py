@@ -1,5 +1,6 @@
 """Lays the taught line ahead of the robot out in its local frame."""
 
+import cmath
 import math
 
 import numpy as np
@@ -9,6 +10,7 @@ from tolman.geometry import Pose
 from tolman.mapping.atlas import Atlas
 from tolman.mapping.plan import Plan
 from tolman.mission.action import Way
+from tolman.plane import to_rows
 
 _EVENTS_AHEAD = 18
 _MOST_LEGS = 4
@@ -23,15 +25,13 @@ def way_ahead(atlas: Atlas, plan: Plan, event: int, spot: Spot, local: Pose) -> 
         leg = plan.leg_from(event)
         assert leg is not None
         onward = 1 if leg.end >= event else -1
-        route = atlas.route_of[event]
-        behind = event - onward
-        first = behind if number == 0 and atlas.firsts[route] <= behind <= atlas.lasts[route] else event
+        first = event - onward if number == 0 and event - onward in atlas.events_with(event) else event
         events = np.arange(first, leg.end + onward, onward)[:room]
-        here = spot.pose()
-        points.append(
-            local.outward(here.inward(np.stack([atlas.x[events], atlas.y[events]], axis=1) / METRE))
-        )
-        headings.append(atlas.heading[events] * (math.tau / TURN) - here.heading + local.heading)
+        x, y, heading, _ = atlas.frames(events)
+        turn = local.heading - spot.pose().heading
+        offsets = (x + 1j * y - complex(spot.x, spot.y)) * cmath.rect(1 / METRE, turn)
+        points.append(offsets + complex(local.x, local.y))
+        headings.append(heading * (math.tau / TURN) + turn)
         room -= len(events)
         if events[-1] != leg.end or room == 0:
             break
@@ -40,13 +40,13 @@ def way_ahead(atlas: Atlas, plan: Plan, event: int, spot: Spot, local: Pose) -> 
             break
         mine, theirs = leg.crossing.poses
         event, spot = leg.crossing.to, theirs.then(mine.step_to(spot))
-    return Way(np.concatenate(points), np.concatenate(headings), ends)
+    return Way(to_rows(np.concatenate(points)), np.concatenate(headings), ends)
 
 
 def first_step(way: Way, local: Pose, length: float) -> Spot:
     """In the robot's frame: at most this far towards a point twice as far along the way."""
-    points = local.inward(way.points[:_EVENTS_OF_A_STEP])
-    gaps = np.hypot(points[:, 0], points[:, 1])
-    aim = min(int(gaps.argmin()) + math.ceil(2 * length / _SPACING), len(points) - 1)
-    x, y = (points[aim] * min(length / max(gaps[aim], 1e-6), 1)).tolist()
-    return Spot(metres(x), metres(y))
+    offsets = [complex(x - local.x, y - local.y) for x, y in way.points[:_EVENTS_OF_A_STEP].tolist()]
+    gaps = list(map(abs, offsets))
+    aim = min(gaps.index(min(gaps)) + math.ceil(2 * length / _SPACING), len(gaps) - 1)
+    step = offsets[aim] * cmath.rect(min(length / max(gaps[aim], 1e-6), 1), -local.heading)
+    return Spot(metres(step.real), metres(step.imag))

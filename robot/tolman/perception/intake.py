@@ -5,7 +5,6 @@ import math
 import numpy as np
 from msgspec import structs
 
-from tolman.arrays import Floats
 from tolman.config.robot import Robot
 from tolman.errors import InputError
 from tolman.geometry import Pose
@@ -26,9 +25,9 @@ class Intake:
         self._stuck = StuckWatch(robot)
         self._t = -math.inf  # when the clock last moved
         self._readings_then = 0
-        self._worked = np.zeros(len(robot.sonar.bearings_deg), bool)  # in the second before an outage
-        self._worked_at = np.full(len(self._worked), -math.inf)
-        self._ages: Floats = np.zeros(len(self._worked))
+        count = len(robot.sonar.bearings_deg)
+        self._worked_at, self._seen_at = [-math.inf] * count, 0.0  # when each sonar last worked, and any did
+        self._ages = [0.0] * count
         self._blind_for = self._back_for = 0.0
         self.after_outage = False  # this is the first reading with echoes for longer than CARRY_GAP
         self.trouble: str | None = None  # why ranges of this reading were not trusted
@@ -39,41 +38,46 @@ class Intake:
 
     def check(self, reading: Reading, pose: Pose) -> Reading:
         """`pose` is by dead reckoning, as of the reading before."""
-        ranges, ages = self._arrays(reading)
+        ranges, ages = self._lists(reading)
         seconds = self._tick(reading.t)
-        untimed = ~(ages >= -_SKEW)
-        ranges[untimed | (ages > OLDEST_ECHO)] = math.nan
-        fresh, self._ages = ages < self._ages + seconds / 2, ages.copy()
-        ranges[self._stuck.update(ranges.tolist(), fresh.tolist(), pose, seconds)] = math.nan
-        self.trouble = self._stuck.trouble
-        if (ages < -_SKEW).any():
+        ranges = [
+            heard if -_SKEW <= age <= OLDEST_ECHO else math.nan
+            for heard, age in zip(ranges, ages, strict=True)
+        ]
+        half = seconds / 2
+        fresh, self._ages = [age < old + half for age, old in zip(ages, self._ages, strict=True)], ages
+        self.trouble = None
+        if any(stuck := self._stuck.update(ranges, fresh, pose, seconds)):
+            ranges = [math.nan if failed else heard for heard, failed in zip(ranges, stuck, strict=True)]
+            self.trouble = self._stuck.trouble
+        if [age for age in ages if age < -_SKEW]:
             self.trouble = "An echo's age is negative, so the driver's clock is wrong."
+        deaf = [math.nan] * len(ranges)
         if self._readings_then > _READINGS_AN_INSTANT:
-            ranges[:], self.trouble = math.nan, "The time of the readings stands still or runs backwards."
+            ranges, self.trouble = deaf, "The time of the readings stands still or runs backwards."
         if reading.lifted:  # whatever it hears now is not the floor's, and it may be put down anywhere
-            ranges[:], self.trouble, self._blind_for = math.nan, "The robot is off the floor.", math.inf
-        self._watch_for_an_outage(ranges, reading.t, seconds)
+            ranges, self.trouble, self._blind_for = deaf, "The robot is off the floor.", math.inf
         battery, blobs = reading.battery, reading.blobs
         return structs.replace(
             reading,
-            sonar=ranges.tolist(),
-            ages=None if reading.ages is None else np.where(ages > 0, ages, 0.0).tolist(),
+            sonar=ranges if self._is_seeing(ranges, reading.t, seconds) else deaf,
+            ages=None if reading.ages is None else [age if age > 0 else 0.0 for age in ages],
             blobs=blobs and [blob for blob in blobs if 0 < blob.distance < 20 and abs(blob.bearing) < 7],
             odometry=reading.odometry if self._is_possible(reading.odometry) else None,
             battery=battery if battery is not None and math.isfinite(battery) else None,
         )
 
-    def _arrays(self, reading: Reading) -> tuple[Floats, Floats]:
+    def _lists(self, reading: Reading) -> tuple[list[float], list[float]]:
         if not math.isfinite(reading.t):
             raise InputError(f"the reading's time is {reading.t}")
-        ranges, count = np.array(reading.sonar, float), len(self._worked)
+        ranges, count = np.asarray(reading.sonar, float), len(self._ages)
         ages = np.zeros(count) if reading.ages is None else np.asarray(reading.ages, float)
         if ranges.shape != (count,) or ages.shape != (count,):
             raise InputError(
                 f"the ring has {count} sonars, but the reading has {ranges.size} ranges"
                 + ("" if reading.ages is None else f" and {ages.size} ages")
             )
-        return ranges, ages
+        return ranges.tolist(), ages.tolist()
 
     def _tick(self, t: float) -> float:
         """The seconds that have passed; none if the clock jumped."""
@@ -91,16 +95,19 @@ class Intake:
             and abs(odometry.wz) < self._body.max_turn + _PUSHED.wz
         )
 
-    def _watch_for_an_outage(self, ranges: Floats, t: float, seconds: float) -> None:
+    def _is_seeing(self, ranges: list[float], t: float, seconds: float) -> bool:
         """Sonars come back one by one. They are held back until there is a whole view to compare."""
-        working = ~np.isnan(ranges)
-        self._back_for = self._back_for + seconds if working.any() else 0.0
-        whole = working[self._worked].all() or self._back_for > OLDEST_ECHO
-        seeing = bool(working.any() and (whole or not self.in_outage))
+        working = [sonar for sonar, heard in enumerate(ranges) if heard == heard]
+        self._back_for = self._back_for + seconds if working else 0.0
+        seeing = bool(working)
+        if self.in_outage and self._back_for <= OLDEST_ECHO:
+            worked = {sonar for sonar, at in enumerate(self._worked_at) if at >= self._seen_at - OLDEST_ECHO}
+            seeing &= worked.issubset(working)
         self.after_outage = seeing and self.in_outage
         if seeing:
-            self._worked_at[working], self._blind_for = t, 0.0
-            self._worked = self._worked_at >= t - OLDEST_ECHO
+            self._seen_at, self._blind_for = t, 0.0
+            for sonar in working:
+                self._worked_at[sonar] = t
         else:
-            ranges[:] = math.nan
             self._blind_for += seconds
+        return seeing

@@ -48,10 +48,10 @@ class Perception:
         sensors, self.members = robot.sensors, np.array(ring_members(robot))
         count = len(sensors)
         self.fresh: Bools = np.zeros(count, bool)  # of all the sensors, those whose last range was a new echo
-        self._along = np.array([sensors[k].along for k in self.members])
-        self._reaches = min(sensors[k].reach + sensors[k].along for k in self.members) - self._along - 1e-9
+        reach = min(sensors[k].reach + sensors[k].along for k in self.members)
+        self._ring = [(k, sensors[k].along, reach - sensors[k].along - 1e-9) for k in self.members.tolist()]
         self._t: float | None = None
-        self._heard_at = np.full(count, -np.inf)
+        self._heard_at = [-math.inf] * count
         self._commands: deque[tuple[float, Twist]] = deque(maxlen=128)
         self.scans = ScanBuffer(Ring.of(robot), parameters)
         self.predictor = self.scans.predictor
@@ -65,7 +65,7 @@ class Perception:
         if after_gap:
             seconds = 0.0
             self._commands.clear()
-            self._heard_at[:] = -np.inf
+            self._heard_at = [-math.inf] * len(self._heard_at)
         self._t = reading.t
 
         odometry = reading.odometry
@@ -91,8 +91,8 @@ class Perception:
 
     def for_each_sensor(self, of_the_ring: Floats | None) -> Floats | None:
         """With nan for those that are not in the ring."""
-        if of_the_ring is None:
-            return None
+        if of_the_ring is None or len(of_the_ring) == len(self.fresh):
+            return of_the_ring
         values = np.full((len(self.fresh), *of_the_ring.shape[1:]), math.nan)
         values[self.members] = of_the_ring
         return values
@@ -117,18 +117,20 @@ class Perception:
         return Twist(vx, vy, wz)
 
     def _echoes(self, reading: Reading) -> tuple[Ints, Ints]:
-        sonar = np.asarray(reading.sonar, float)
-        ages = np.zeros(len(self._heard_at)) if reading.ages is None else np.asarray(reading.ages, float)
-        heard_at = reading.t - ages
-        jitter = 0.0 if reading.ages is None else _SAME_ECHO
-        fresh = (heard_at > self._heard_at + jitter) & (sonar == sonar)
-        self._heard_at[fresh] = heard_at[fresh]
-        self.fresh = fresh
-        sonar, ages, fresh = sonar[self.members], ages[self.members], fresh[self.members]
-        millimetres = np.maximum(np.rint((np.maximum(sonar, 0) + self._along) * 1000), 1)
-        millimetres[sonar >= self._reaches] = SILENT
-        millimetres[~fresh] = NOT_HEARD
-        return millimetres.astype(np.int64), (np.where(fresh, ages, 0) * 1000).astype(np.int64)
+        t, sonar, heard_at = reading.t, reading.sonar, self._heard_at
+        ages, jitter = ([0.0] * len(heard_at), 0.0) if reading.ages is None else (reading.ages, _SAME_ECHO)
+        fresh = [False] * len(heard_at)
+        for k, age in enumerate(ages):
+            if t - age > heard_at[k] + jitter and sonar[k] == sonar[k]:
+                fresh[k], heard_at[k] = True, t - age
+        self.fresh = np.array(fresh)
+        millimetres, millis = [NOT_HEARD] * len(self._ring), [0] * len(self._ring)
+        for place, (k, along, reach) in enumerate(self._ring):
+            if fresh[k]:
+                heard, millis[place] = sonar[k], int(ages[k] * 1000)
+                whole = SILENT if heard >= reach else round((heard + along if heard > 0 else along) * 1000)
+                millimetres[place] = whole if whole > 0 else 1
+        return np.array(millimetres, np.int64), np.array(millis, np.int64)
 
     def _still_blobs(self, blobs: Sequence[Blob]) -> list[Blob]:
         return [blob for blob in blobs[:_MAX_BLOBS] if blob.label not in self._robot.camera.movers]

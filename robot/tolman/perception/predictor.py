@@ -5,6 +5,7 @@ heard lately from about the same direction either runs beside the way and keeps 
 and comes nearer. Each sonar learns from its errors how often it is the second.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,6 @@ from tolman.fixed_point import (
     length,
     metres,
     probability,
-    signed,
 )
 from tolman.perception.range_codes import ANY_SURFACE, SHARP, echo_kernel, heard_codes
 
@@ -77,13 +77,17 @@ class Predictor:
         """Echoes heard from a spot of the local frame, with bearings from its heading."""
         codes, bearings = heard_codes(ranges, self._reach), bearings + spot.heading
         foretold, heard_before = self._foretell(spot, sonars, bearings, codes)
-        changes = foretold[np.arange(len(codes)), codes] * CERTAIN < foretold.sum(axis=1) * ANY_SURFACE[codes]
-        freshness = np.where(changes, ONE, probability(heard_before * NAT // CERTAIN) * ONE // CERTAIN)
+        as_heard = foretold.take(row_starts(codes) + codes)
+        changes = as_heard * CERTAIN < foretold.sum(axis=1) * ANY_SURFACE.take(codes)
+        freshness = probability(heard_before // (CERTAIN // NAT)) // (CERTAIN // ONE)
+        freshness[changes] = ONE
         # An echo that says nothing new is not kept, or standing still would wipe the memory and count again.
-        freshness[freshness < _STALE] = 0
-        news = np.array([np.full(len(codes), spot.x), np.full(len(codes), spot.y), bearings, ranges])
-        self._past = np.concatenate([self._past[:, -_MEMORY:], news[:, freshness > 0]], axis=1)
-        self.error = int(changes.sum()) * ONE // max(len(codes), 1)
+        new = freshness >= _STALE
+        freshness *= new
+        news = np.empty((4, len(codes)), np.int64)
+        news[0], news[1], news[2], news[3] = spot.x, spot.y, bearings, ranges
+        self._past = np.concatenate([self._past[:, -_MEMORY:], news.compress(new, axis=1)], axis=1)
+        self.error = int(np.count_nonzero(changes)) * ONE // max(len(codes), 1)
         self.surprised = 2 * self.error > 3 * self._usual
         self.surprises += self.surprised
         sharpening = (
@@ -98,29 +102,44 @@ class Predictor:
         if len(x) == 0:
             return np.zeros((len(codes), 256), np.int64), np.zeros(len(codes), np.int64)
         dx, dy = x - spot.x, y - spot.y
-        askew = signed(bearings[:, None] - bearing) ** 2 * NAT // (2 * parameters.bearing_spread**2)
+        turns = bearings.astype(np.int16)[:, None] - bearing.astype(np.int16)  # which wrap round as angles do
+        askew = _askew(parameters.bearing_spread).take(np.abs(turns).view(np.uint16), mode="clip")
         nearness = probability(length(dx, dy) * NAT // parameters.reach + askew)
         heard_before = nearness.sum(axis=1)
         # The index breaks ties, which processors would settle differently.
-        ranked = np.sort(nearness << 10 | np.arange(len(x)), axis=1)[:, -_NEAREST:]
-        weights, which = ranked >> 10, ranked & 1023
+        ranked = (nearness << 10 | np.arange(len(x))).astype(np.int32)
+        ranked.sort(axis=1)
+        nearest = ranked[:, -_NEAREST:].astype(np.int64)
+        weights, which = nearest >> 10, nearest & 1023
         trust = parameters.persistence * heard_before // (heard_before + _HALF_HEARD)
         weights = weights * trust[:, None] // np.maximum(weights.sum(axis=1, keepdims=True), 1)
         cos, sin = cos_sin(bearing.take(which))
         kept = ranges.take(which)
         closed = kept + ((dx.take(which) * cos + dy.take(which) * sin) >> SHIFT)
         kernel = echo_kernel(self._reach, SHARP, parameters.dropout)
-        kernels = kernel[heard_codes(np.array([kept, closed]), self._reach)]
-        beside, facing = np.einsum("gekc,ek->gec", kernels, weights) >> SHIFT
-        share = self._facing[sonars, None]
-        beside, facing = (beside * (ONE - share)) >> SHIFT, (facing * share) >> SHIFT
-        heard = np.arange(len(codes)), codes
-        self._learn(sonars, beside[heard], facing[heard], codes)
+        kernels = kernel.take(heard_codes(np.array([kept, closed]), self._reach), axis=0)
+        both = np.einsum("gekc,ek->gec", kernels, weights.astype(np.int32)) >> SHIFT
+        share = self._facing.take(sonars)
+        beside, facing = (both * np.array([ONE - share, share])[:, :, None]) >> SHIFT
+        heard = row_starts(codes) + codes
+        self._facing[sonars] = self._learned(share, beside.take(heard), facing.take(heard), codes)
         return beside + facing, heard_before
 
-    def _learn(self, sonars: Ints, beside: Ints, facing: Ints, codes: Ints) -> None:
+    def _learned(self, share: Ints, beside: Ints, facing: Ints, codes: Ints) -> Ints:
         """The temporal difference is between the share foretold and the share that the echo bore out."""
-        difference = facing * ONE - (beside + facing) * self._facing[sonars]
-        difference //= beside + facing + ANY_SURFACE[codes] + 1
-        learned = self._facing[sonars] + ((difference * self._parameters.learning_rate) >> SHIFT)
-        self._facing[sonars] = learned.clip(ONE // 16, ONE - ONE // 16)
+        either = beside + facing
+        difference = (facing * ONE - either * share) // (either + ANY_SURFACE.take(codes) + 1)
+        learned = share + ((difference * self._parameters.learning_rate) >> SHIFT)
+        kept: Ints = np.minimum(np.maximum(learned, ONE // 16), ONE - ONE // 16)
+        return kept
+
+
+def row_starts(codes: Ints) -> Ints:
+    """Where each echo's row begins in a flat table of [echo, code]."""
+    return np.arange(0, 256 * len(codes), 256)
+
+
+@cache
+def _askew(spread: int) -> Ints:
+    """Log odds against one echo speaking for another, by the angle between them, until they are hopeless."""
+    return np.arange(5 * spread) ** 2 * NAT // (2 * spread**2)

@@ -34,7 +34,9 @@ def encode(ranges: Ints) -> Ints:
 
 def heard_codes(ranges: Ints, reach: int) -> Ints:
     """The same, but no echo for a range beyond the sonars' reach."""
-    return np.where(ranges >= reach, NO_ECHO, encode(ranges))
+    codes = encode(ranges)
+    codes[ranges >= reach] = NO_ECHO
+    return codes
 
 
 SHARP = 0.065  # spread of a log range about a table's entry
@@ -53,7 +55,7 @@ def echo_kernel(reach: int, spread: float, dropout: float) -> Ints:
     kernel *= (1 - dropout) / kernel.sum(axis=1, keepdims=True)
     kernel[:, NO_ECHO] = kernel[:, edge + 1 :].sum(axis=1) + dropout
     kernel[:, edge + 1 : NO_ECHO] = kernel[:, UNKNOWN] = 0
-    return rounded(kernel * CERTAIN)
+    return rounded(kernel * CERTAIN).astype(np.int32)
 
 
 class _Reliability(NamedTuple):

@@ -42,8 +42,7 @@ class ScanBuffer:
         self._ring = ring
         self._clock = 0
         self._poses: deque[tuple[int, int, int, int]] = deque(maxlen=32)  # clock, x, y, heading
-        self._ranges = np.full(len(ring.bearings), NOT_HEARD)
-        self._heard_at = np.zeros(len(ring.bearings), np.int64)
+        self._unscanned: list[tuple[int, Ints, Ints]] = []  # the clock, ranges and ages of each reading
         self._sightings: tuple[Sighting, ...] = ()
         self._scanned_at, self._scanned_from = -_LONGEST_WAIT, ORIGIN
         # For each bearing of the local frame: when, x, y, heading, bearing, range.
@@ -66,41 +65,48 @@ class ScanBuffer:
         """Takes one reading, made at a spot of the local frame, and returns a scan if one is due."""
         self._clock += millis
         if after_gap:
-            self._ranges[:], self._around[0] = NOT_HEARD, self._clock - _STALE_MILLIS
+            self._unscanned, self._around[0] = [], self._clock - _STALE_MILLIS
         if not self._poses or self._clock - self._poses[-1][0] >= 50:
             self._poses.append((self._clock, *spot))
-        fresh = ranges != NOT_HEARD
-        np.copyto(self._ranges, ranges, where=fresh)
-        np.copyto(self._heard_at, self._clock - ages, where=fresh)
+        self._unscanned.append((self._clock, ranges, ages))
         self._sightings = sightings or self._sightings
         waited = self._clock - self._scanned_at
         due = after_gap or waited >= _LONGEST_WAIT or effort_of(self._scanned_from.step_to(spot)) >= STRIDE
-        return self._scan(spot, waited) if due and self._ranges.any() else None
+        return self._scan(spot, waited) if due else None
 
-    def _scan(self, spot: Spot, millis: int) -> Scan:
-        sonars = np.flatnonzero(self._ranges != NOT_HEARD)
-        poses, moments = np.array([*self._poses, (self._clock, *spot)]), self._heard_at[sonars]
+    def _scan(self, spot: Spot, millis: int) -> Scan | None:
+        latest = {
+            sonar: (sonar, heard, clock - age)
+            for clock, ranges, ages in self._unscanned
+            for sonar, (heard, age) in enumerate(zip(ranges.tolist(), ages.tolist(), strict=True))
+            if heard != NOT_HEARD
+        }
+        self._unscanned = []
+        if not latest:
+            return None
+        sonars, millimetres, moments = np.array(sorted(latest.values())).T
+        poses = np.array([*self._poses, (self._clock, *spot)])
         x, y, heading = poses_at(poses[:, 0], poses[:, 1:], moments).T
-        bearings, ranges = self._ring.from_the_centre(sonars, from_millimetres(self._ranges[sonars]))
+        bearings, ranges = self._ring.from_the_centre(sonars, from_millimetres(millimetres))
         bearings = heading + bearings
         heard = np.array([moments, x, y, heading, bearings, ranges])
         self._around[:, bin_of(bearings)] = heard
         echoes, sightings = _seen_from(spot, heard), self._sightings
-        self._ranges[:], self._sightings = NOT_HEARD, ()
+        self._sightings = ()
         self._scanned_at, self._scanned_from = self._clock, spot
         prediction = self.predictor.observe(spot, sonars, *echoes)
         return Scan(millis, echoes, prediction, self._panorama(spot), sightings)
 
     def _panorama(self, spot: Spot) -> Echoes:
         when, x, y, heading = self._around[:4]
-        near = np.flatnonzero(
-            (self._clock - when < _STALE_MILLIS)
+        near = (
+            (when > self._clock - _STALE_MILLIS)
             & ((x - spot.x) ** 2 + (y - spot.y) ** 2 < _STALE_DISTANCE**2)
             & (np.abs(heading - spot.heading) < _STALE_TURN)
-        )
+        ).nonzero()[0]
         if len(near) > _MOST_ECHOES:
             near = near[np.arange(_MOST_ECHOES) * len(near) // _MOST_ECHOES]
-        return _seen_from(spot, self._around[:, near])
+        return _seen_from(spot, self._around.take(near, axis=1))
 
 
 def _seen_from(spot: Spot, heard: Ints) -> Echoes:

@@ -18,10 +18,10 @@ class GroundTruth:
 
     def error(self, pilot: Pilot, status: Status, pose: Pose) -> float:
         """Metres from the true `pose` to the pilot's estimate; infinite if it offers none."""
-        on_route = pilot.insight.pose_on_route
-        if status.route is None or status.event is None or on_route is None:
+        if status.route is None or status.event is None:
             return math.inf
-        return math.dist(self._frames[status.route][status.event].then(Pose(*on_route))[:2], pose[:2])
+        on_route = pilot._localizer.estimate.spot.pose()  # `insight` has it too, at ten times the cost
+        return math.dist(self._frames[status.route][status.event].then(on_route)[:2], pose[:2])
 
 
 def at_events(route: Route, rows: Floats) -> Floats:

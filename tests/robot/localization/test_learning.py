@@ -15,7 +15,6 @@ from tolman.backup.create import create
 from tolman.backup.restore import restore
 from tolman.errors import InputError
 from tolman.fixed_point import BINS
-from tolman.localization.whereabouts import expected_ranges
 from tolman.mapping.atlas import Atlas
 from tolman.mapping.experience import CODE, CONFIDENCE, DISTRUST, FULL, Experience
 from tolman.mapping.route import CELL_SIZE, Learned, Route
@@ -30,7 +29,7 @@ CHANGED = replace(HALL, furniture=[*HALL.furniture[1:], Box(2.0, -0.63, 1.6, 0.3
 
 
 def shuttle(drive, passes):
-    for goal, point in [("door", DOOR), ("desk", DESK), ("door", DOOR), ("desk", DESK)][:passes]:
+    for goal, point in ([("door", DOOR), ("desk", DESK)] * 3)[:passes]:
         drive.pilot.go(goal)
         assert_arrives(drive, point)
     return drive
@@ -38,7 +37,7 @@ def shuttle(drive, passes):
 
 @cache
 def seasoned():
-    return shuttle(at_the_desk(world=CHANGED), 4).pilot.with_learned("hall")
+    return shuttle(at_the_desk(world=CHANGED), 6).pilot.with_learned("hall")
 
 
 def worn(route):
@@ -59,7 +58,7 @@ def on_the_way(route):
         estimate = pilot._localizer.estimate
         if 1.3 < drive.body.x < 2.2:
             fits.append(estimate.best.fit)
-            expected = expected_ranges(estimate, pilot.map.atlas, pilot._ring, pilot._experience)
+            expected, _ = pilot._outlook.foretell(estimate, pilot.map.atlas)
             heard = np.minimum(drive.reading.sonar, 4)
             misses.append(np.mean(np.abs(np.minimum(expected, 4) - heard) > 0.15))
     return np.mean(fits), np.mean(misses)
