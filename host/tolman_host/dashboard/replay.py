@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from tolman.errors import InputError
+from tolman.link.errands import Agenda, History
 from tolman.link.floor import Floor
 from tolman.link.messages import Live, Network, Report
 from tolman.orders import Learn
@@ -129,7 +130,7 @@ def _frames(recording: Recording, incidents: Incidents) -> Iterator[Frame]:
     def encoded(value: object) -> msgspec.Raw:
         return msgspec.Raw(msgspec.json.encode(value))
 
-    shown = {"plan": encoded(None)}
+    shown = dict.fromkeys(("plan", "history", "agenda"), encoded(None))
     position, start, before, report = 0.0, 0.0, None, None
     tracer, began = Tracer(), _began(recording)
     for view in views(recording):
@@ -138,6 +139,10 @@ def _frames(recording: Recording, incidents: Incidents) -> Iterator[Frame]:
                 shown["sheet"] = encoded(lay_out(view))
             case Floor():
                 shown["floor"] = encoded(view)
+            case History():
+                shown["history"] = encoded(view)
+            case Agenda():
+                shown["agenda"] = encoded(view)
             case Report():
                 report, shown["summary"] = view, encoded(Summary(True, view))
             case Learn():

@@ -73,10 +73,9 @@ class Logbook:
     def resumable(self) -> Task | None:
         return self._cut_short.rest
 
-    @property
-    def notice(self) -> str:
-        entry = self._cut_short.entry
-        return f"a restart cut short the errand to {entry.goal!r}; `resume` carries on" if entry else ""
+    def notice(self, *, located: bool) -> str:
+        entry, then = self._cut_short.entry, "" if located else "tell it where it is, and then "
+        return f"a restart cut short the errand to {entry.goal!r}; {then}`resume` carries on" if entry else ""
 
     def take_news(self) -> History | None:
         news, self._news = self._news, False

@@ -21,6 +21,7 @@ HOLD = 0.3  # how long one Drive message moves the robot
 LONGEST_LIFE = 30.0  # of an order
 LATE = -1.0  # the `expires` of a stop that was held up: it halts the robot, but ends no lesson
 UNDER_WAY = ("going", "waiting", "exploring", "blocked", "lost")  # the modes of an errand that needs nobody
+SEEKING = "The Create is steering itself to its dock."
 
 Id = Annotated[str, Meta(max_length=64)]
 Marked = tuple[str, float, float]  # a place, and its x and y in the local frame

@@ -9,6 +9,7 @@ from importlib.metadata import version
 import msgspec
 import numpy as np
 
+from tolman.link.errands import Agenda, History
 from tolman.link.messages import Marked, spell
 from tolman.link.topics import from_numpy
 from tolman.signals import Reading, Twist
@@ -18,6 +19,9 @@ FORMAT = 2
 READABLE = ("1", "2")  # in format 1, what is now wrapped in `Packed` stood bare
 METADATA = "tolman"
 ROUTE, SNAPSHOT, ORDER, TICK, PARKED = "/route", "/snapshot", "/order", "/tick", "/parked"
+
+Posting = History | Agenda  # what the page shows beside the status; the pilot never sees it
+POSTINGS: dict[type[Posting], str] = {History: "/history", Agenda: "/agenda"}
 
 
 class Packed(msgspec.Struct, frozen=True):
@@ -34,6 +38,7 @@ class Remarks(msgspec.Struct, frozen=True, omit_defaults=True):
     marked: tuple[Marked, ...] = ()
     awaiting: bool = False
     faults: tuple[str, ...] = ()
+    seeking_dock: bool = False
 
 
 class Tick(msgspec.Struct, frozen=True):
@@ -55,7 +60,9 @@ class Tick(msgspec.Struct, frozen=True):
         return msgspec.json.decode(payload, type=cls, strict=False)  # which reads "inf" and "nan" as numbers
 
 
-CHANNELS = {ROUTE: Packed, SNAPSHOT: Packed, ORDER: Packed, TICK: Tick, PARKED: Tick}
+CHANNELS: dict[str, type] = {ROUTE: Packed, SNAPSHOT: Packed, ORDER: Packed, TICK: Tick, PARKED: Tick} | {
+    topic: kind for kind, topic in POSTINGS.items()
+}
 
 
 def as_recorded(reading: Reading) -> Reading:

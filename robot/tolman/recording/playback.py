@@ -11,11 +11,11 @@ from tolman.anticipation.memory import Memory
 from tolman.errors import InputError
 from tolman.link.floor import Floor, Image
 from tolman.link.floor_view import floor_view, images_of
-from tolman.link.messages import Live, Network, Report, Timing
+from tolman.link.messages import SEEKING, Live, Network, Report, Timing
 from tolman.link.views import live_view, network_view
 from tolman.mapping.work import finished
 from tolman.pilot import Pilot
-from tolman.recording.format import Tick
+from tolman.recording.format import Posting, Tick
 from tolman.recording.reader import Recording
 from tolman.signals import Blob, Twist
 from tolman.snapshot import Snapshot
@@ -37,10 +37,13 @@ class Replay:
         except InputError as error:
             self._start_afresh(str(error))
 
-    def __iter__(self) -> Iterator[Replayed | orders.Order]:
+    def __iter__(self) -> Iterator[Replayed | orders.Order | Posting]:
         for entry in self._recording.entries():
             if isinstance(entry, Snapshot):
                 self.pilot = self.pilot if self.afresh else Pilot.restore(entry)
+                continue
+            if isinstance(entry, Posting):
+                yield entry
                 continue
             try:
                 event = self._feed(entry)
@@ -71,7 +74,7 @@ class Replay:
         )
 
 
-def views(recording: Recording) -> Iterator[Network | Floor | Report | Live | orders.Learn | Tick]:
+def views(recording: Recording) -> Iterator[Network | Floor | Report | Live | Posting | orders.Learn | Tick]:
     """What a watcher would have been sent, and the host's answers, in order. Each tick follows its views."""
     replay, routes, shown = Replay(recording), None, None
     drawn, images = "", tuple[Image, ...]()
@@ -79,6 +82,8 @@ def views(recording: Recording) -> Iterator[Network | Floor | Report | Live | or
     for event in replay:
         if isinstance(event, orders.Learn):
             yield event
+        elif isinstance(event, Posting):
+            yield replace(event, boot=BOOT)
         elif isinstance(event, Replayed):
             pilot, reading = replay.pilot, event.tick.reading
             if routes != (routes := tuple(pilot.routes.values())):
@@ -94,12 +99,14 @@ def views(recording: Recording) -> Iterator[Network | Floor | Report | Live | or
 
 
 def _report_of(tick: Tick, memories: int) -> Report:
+    status = replace(tick.status, mode="waiting") if tick.remarks.awaiting else tick.status
     return Report(
-        **asdict(replace(tick.status, mode="waiting") if tick.remarks.awaiting else tick.status),
+        **asdict(replace(status, reason=SEEKING) if tick.remarks.seeking_dock else status),
         **asdict(tick.remarks),
         boot=BOOT,
         t=tick.reading.t,
         driver=None if tick.drive is None else BOOT,
         battery=tick.reading.battery,
+        charging=tick.reading.charging,
         memories=memories,
     )

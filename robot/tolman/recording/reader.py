@@ -14,7 +14,7 @@ from tolman import codec, orders
 from tolman.errors import InputError
 from tolman.mapping.route import Route
 from tolman.recording import format
-from tolman.recording.format import Packed, Tick
+from tolman.recording.format import Packed, Posting, Tick
 from tolman.snapshot import Snapshot
 
 MAX_CHUNK_BYTES = 256 * 2**20
@@ -37,7 +37,7 @@ class Recording:
         except (KeyError, ValueError):
             raise InputError(f"{self.path}: the recording does not say when it began") from None
 
-    def entries(self, *, parked: bool = False) -> Iterator[Tick | orders.Order | Snapshot]:
+    def entries(self, *, parked: bool = False) -> Iterator[Tick | orders.Order | Snapshot | Posting]:
         """A snapshot is the state to go on from after a rest. `parked` adds the lone ticks of the rests."""
         snapshots = 0
         for topic, payload, _ in self._messages():
@@ -46,6 +46,8 @@ class Recording:
                     yield Tick.from_json(payload)
                 elif topic == format.ORDER:
                     yield codec.unpack(self._bare(payload), orders.Order)  # type: ignore[arg-type]
+                elif topic in format.POSTINGS.values():
+                    yield msgspec.json.decode(payload, type=format.CHANNELS[topic])
                 elif topic == format.SNAPSHOT and (snapshots := snapshots + 1) > 1:
                     yield msgspec.structs.replace(
                         codec.unpack(self._bare(payload), Snapshot),

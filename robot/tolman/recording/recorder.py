@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from tolman import orders
 from tolman.clock import WallClock, monotonic
 from tolman.pilot import Pilot
-from tolman.recording.format import Tick
+from tolman.recording.format import Posting, Tick
 from tolman.recording.tape import AFTER_INCIDENT, Tape
 from tolman.signals import STILL
 from tolman.snapshot import Snapshot
@@ -30,7 +30,7 @@ class _Parked(NamedTuple):
     tick: Tick
 
 
-Entry = Snapshot | _Woken | Tick | _Parked | orders.Order | str  # text names an incident
+Entry = Snapshot | _Woken | Tick | _Parked | orders.Order | Posting | str  # text names an incident
 
 FLUSH_PERIOD = 0.5
 MAX_BACKLOG = 3000  # entries, while the disk stalls
@@ -54,6 +54,7 @@ class Recorder:
         self._incidents = {INCIDENT_MODES.get(pilot.status.mode)}
         self._resting, self._active_at = False, monotonic()
         self._kept: Tick | None = None  # the last tick that was
+        self._posted: dict[type, Posting] = {}
         self._begin_file()
 
     def wake(self) -> None:
@@ -64,12 +65,19 @@ class Recorder:
         self._resting, routes = False, self._pilot.routes.values()
         if len(routes) == len(self._routes) and all(map(operator.is_, routes, self._routes)):
             self._note(self._active_at, _Woken(self._pilot.snapshot(self._head)))
+            self._note_postings()
         else:
             self._begin_file()
 
     def order(self, order: orders.Order) -> None:
         self.wake()
         self._note(monotonic(), order)
+
+    def post(self, posting: Posting) -> None:
+        """During a rest it is only held, so that a robot that misses run after run still records little."""
+        self._posted[type(posting)] = posting
+        if not self._resting:
+            self._note(monotonic(), posting)
 
     def tick(self, tick: Tick) -> None:
         reading = tick.reading
@@ -115,6 +123,11 @@ class Recorder:
         self._gap, self._routes = False, tuple(self._pilot.routes.values())
         self._head = self._pilot.snapshot()
         self._backlog.append((monotonic(), self._head))
+        self._note_postings()
+
+    def _note_postings(self) -> None:
+        for posting in self._posted.values():
+            self._note(monotonic(), posting)
 
     def _note(self, t: float, entry: Entry) -> None:
         self._gap |= len(self._backlog) >= MAX_BACKLOG

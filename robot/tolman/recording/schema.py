@@ -10,6 +10,7 @@ _PLAIN: dict[type, dict[str, str]] = {
     inspect.FloatType: {"type": "number"},
     inspect.StrType: {"type": "string"},
     inspect.LiteralType: {"type": "string"},
+    inspect.DateTimeType: {"type": "string"},
     inspect.BytesType: {"type": "string", "contentEncoding": "base64"},
 }
 

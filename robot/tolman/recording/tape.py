@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from tolman import codec, orders
 from tolman.clock import WallClock
 from tolman.recording import format
-from tolman.recording.format import Packed, Tick
+from tolman.recording.format import Packed, Posting, Tick
 from tolman.recording.schema import schema_of
 from tolman.snapshot import Snapshot
 
@@ -57,12 +57,14 @@ class Tape:
         if t - self._incident[1] < AFTER_INCIDENT:
             self._reel.path = _kept(self._reel.path, self._incident[0])
 
-    def add(self, t: float, entry: Tick | orders.Order | Snapshot, *, parked: bool = False) -> None:
+    def add(self, t: float, entry: Tick | orders.Order | Snapshot | Posting, *, parked: bool = False) -> None:
         """A snapshot must be of the routes that the file began with."""
         if self._reel is None:
             return
         if isinstance(entry, Tick):
             self._reel.add(format.PARKED if parked else format.TICK, t, entry.to_json())
+        elif isinstance(entry, Posting):
+            self._reel.add(format.POSTINGS[type(entry)], t, msgspec.json.encode(entry))
         elif isinstance(entry, Snapshot):
             self._reel.add_packed(
                 format.SNAPSHOT, t, "after a rest", codec.pack(replace(entry, routes=(), memory=b""))

@@ -20,7 +20,6 @@ from tolman.errands.progress import FAILED
 from tolman.errands.scheduler import Run, Scheduler
 from tolman.errors import InputError, JobError
 from tolman.link import topics
-from tolman.link.connection import Connection
 from tolman.link.errands import (
     Agenda,
     AgendaOrder,
@@ -51,11 +50,9 @@ LONGEST_WAIT = 86_400.0
 
 
 class Dispatcher:
-    def __init__(
-        self, loop: ControlLoop, pilot: Pilot, writer: StoreWriter, link: Connection, clock: WallClock
-    ) -> None:
+    def __init__(self, loop: ControlLoop, pilot: Pilot, writer: StoreWriter, clock: WallClock) -> None:
         self._loop, self._pilot, self._logbook = loop, pilot, loop.errands.logbook
-        self._writer, self._link, self._clock = writer, link, clock
+        self._writer, self._clock = writer, clock
         self.fault: str | None = None
         try:
             self._stored = writer.store.plans()
@@ -248,7 +245,7 @@ class Dispatcher:
         )
         if agenda != self._published:
             self._published = agenda
-            self._link.publish(topics.AGENDA, self._loop.name, agenda)
+            self._loop.post(topics.AGENDA, agenda)
 
 
 def _task(errand: Queued | Schedule) -> orders.Go | orders.Errand:

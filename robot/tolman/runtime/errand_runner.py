@@ -39,7 +39,11 @@ class ErrandRunner:
         status = self._core.status
         if self.awaiting:
             return replace(status, mode="waiting")
-        if status.mode == "idle" and not status.reason and (notice := self.logbook.notice):
+        if (
+            status.mode == "idle"
+            and not status.reason
+            and (notice := self.logbook.notice(located=status.located))
+        ):
             return replace(status, reason=notice)
         return status
 

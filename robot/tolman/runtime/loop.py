@@ -5,6 +5,7 @@ import contextlib
 import logging
 import math
 from collections.abc import Sequence
+from typing import TypeVar
 
 from msgspec.structs import asdict, replace
 
@@ -18,8 +19,8 @@ from tolman.firmware.commands import DEAD_MAN_MS
 from tolman.link import topics
 from tolman.link.connection import Connection, Incoming
 from tolman.link.errands import Source
-from tolman.link.messages import STOPS, UNDER_WAY, Drive, Report
-from tolman.recording.format import as_recorded
+from tolman.link.messages import SEEKING, STOPS, UNDER_WAY, Drive, Report
+from tolman.recording.format import Posting, as_recorded
 from tolman.runtime.errand_runner import ErrandRunner
 from tolman.runtime.notify import Notifier
 from tolman.runtime.outside import Asker, Onlooker
@@ -32,9 +33,11 @@ from tolman.store.database import Storable
 
 log = logging.getLogger(__name__)
 
+P = TypeVar("P", bound=Posting)
+
 LEAST_REST = 0.005  # even a loop that is behind must leave time to hear a stop
 LEAST_STANDSTILL = 0.1  # a shorter one is within the error of dead reckoning
-SEEKING = "The Create is steering itself to its dock."
+REST_TO_KEEP = 1.4  # seconds at rest, after which the pilot has handed out its place
 PARKED = ("idle", "arrived", "estopped")
 
 
@@ -62,7 +65,7 @@ class ControlLoop:
         self._telemetry = Telemetry(core.pilot, link, boot)
         self._grounded = grounded
         self._ticked = math.inf
-        self._stop_switch = False
+        self._stop_switch = self._ending = False
         self.report: Report | None = None  # of the last tick
         self._charging: bool | None = None
         self._handed_over = False  # by the pilot, to a base that steers itself onto its dock
@@ -96,25 +99,43 @@ class ControlLoop:
             self._base.drive(STILL)
             notifier.close()
 
+    async def come_to_rest(self) -> None:
+        """Stops at once, and ticks on until the place is kept, so that the errand can be resumed from it."""
+        if self.status.mode in UNDER_WAY and self.status.located:
+            self._ending, body = True, self._core.pilot.robot.body
+            self._base.drive(STILL)
+            await asyncio.sleep(body.max_speed / body.max_accel + REST_TO_KEEP)
+
     def _tick(self, now: float) -> Report:
         reading = self._sense(now)
         self._own_up_to_a_hold_up(reading)
         self._stop_if_need_be(now)
-        drive, override = self._teleop.command(now)
+        drive, override = (STILL, False) if self._ending else self._teleop.command(now)
         faults = tuple(fault for part in self._watched if (fault := part.fault))
-        self._core.remark(self.errands.awaiting, faults)
+        self._core.remark(self.errands.awaiting, faults, self._seeking)
         sent = self._core.step(reading, drive, override)
         self._let_the_base_dock()
-        self._base.drive(sent)
+        self._base.drive(STILL if self._ending else sent)
+        if self._ending and self.report:  # the history is not to take this halt for a person's
+            return self.report
 
         self._asker.tick(now)
         self.errands.ticked(reading, sent, driven=drive is not None)
         if history := self.errands.logbook.take_news():  # before the status, so that whoever waits knows why
-            self._link.publish(topics.HISTORY, self.name, history)
+            self.post(topics.HISTORY, history)
         report = self._report(reading, faults)
         self._telemetry.publish(report, reading, sent)
         self._log_changes(report)
         return report
+
+    def post(self, topic: topics.Topic[P], posting: P) -> None:
+        """To whoever watches now, and to whoever replays."""
+        self._link.publish(topic, self.name, posting)
+        self._core.recorder.post(posting)
+
+    @property
+    def _seeking(self) -> bool:
+        return self._create is not None and self._create.seeking
 
     def _let_the_base_dock(self) -> None:
         """A base that refuses has a fault, which is reported, and the pilot's try then runs out."""
@@ -162,8 +183,7 @@ class ControlLoop:
             self.obey(orders.Pause(f"no link for {timeout:g} s, so nobody could have ended the patrol"), "")
 
     def _report(self, reading: Reading, faults: tuple[str, ...]) -> Report:
-        seeking = self._create is not None and self._create.seeking
-        reason = SEEKING if seeking else self.status.reason or self._teleop.objection(reading.t)
+        reason = SEEKING if self._seeking else self.status.reason or self._teleop.objection(reading.t)
         status = replace(self.status, reason=reason)
         return Report(
             **asdict(status),
@@ -176,7 +196,7 @@ class ControlLoop:
             driver=self._teleop.driver(reading.t),
             battery=reading.battery,
             charging=self._charging,
-            seeking_dock=seeking,
+            seeking_dock=self._seeking,
             memories=len(self._core.pilot.memory),
             faults=faults,
         )
@@ -215,7 +235,7 @@ class ControlLoop:
     @property
     def at_the_dock(self) -> bool | None:
         """Charging, or on its way to. None for a base that cannot tell."""
-        return True if self._create and self._create.seeking else self._charging
+        return True if self._seeking else self._charging
 
     def seek_dock(self) -> None:
         if self._create is None:

@@ -28,7 +28,7 @@ class RecordedPilot:
         self._remarks = Remarks()
         self.volts = 0.0  # the battery's, as last read
         self.routes_changed = asyncio.Event()
-        self._writer, self._recorder, self._damage = writer, recorder, damage
+        self._writer, self.recorder, self._damage = writer, recorder, damage
         self._map, self._map_changed = pilot.map, asyncio.Event()
         self._memory_unsaved = False
         self._memory_saved = self._learning_saved = -float("inf")
@@ -39,7 +39,7 @@ class RecordedPilot:
         self._damage.check(order)
         if isinstance(order, orders.Delete) and order.route in self._damage.routes:
             return self._store_changes(RouteDeleted(order.route))
-        self._recorder.order(order)
+        self.recorder.order(order)
         self.pilot.apply(order)
         self.status = self.pilot.status
         if isinstance(order, orders.Mark) and self.pilot.lesson is not None:
@@ -49,22 +49,22 @@ class RecordedPilot:
             self._memory_saved = -float("inf")
         return self._store_changes()
 
-    def remark(self, awaiting: bool, faults: tuple[str, ...]) -> None:
+    def remark(self, awaiting: bool, faults: tuple[str, ...], seeking_dock: bool) -> None:
         """For the ticks that follow."""
-        if faults != self._remarks.faults:
-            self._recorder.wake()
-        self._remarks = Remarks(self.pilot.lesson, self.marked, awaiting, faults)
+        if faults != self._remarks.faults or seeking_dock:
+            self.recorder.wake()
+        self._remarks = Remarks(self.pilot.lesson, self.marked, awaiting, faults, seeking_dock)
 
     def step(self, reading: Reading, drive: Twist | None, override: bool) -> Twist:
         sent = None
         self.volts = self.volts if reading.battery is None else reading.battery
         if drive is not None:
-            self._recorder.wake()
+            self.recorder.wake()
         try:
             sent = self.pilot.step(reading, drive=drive, override=override)
             self.status = self.pilot.status
         finally:  # a tick that fails is the one most worth replaying
-            self._recorder.tick(Tick(reading, drive, override, sent, self.status, remarks=self._remarks))
+            self.recorder.tick(Tick(reading, drive, override, sent, self.status, remarks=self._remarks))
         self._store_changes()
         return sent
 

@@ -81,16 +81,21 @@ async def serve(
         errands = _errand_runner(core, writer, clock, boot)
         stack.callback(errands.logbook.close)
         loop = ControlLoop(core, errands, base, camera, link, boot, parts, grounded)
-        parts.append(dispatcher := Dispatcher(loop, pilot, writer, link, clock))
+        parts.append(dispatcher := Dispatcher(loop, pilot, writer, clock))
         parts.append(Alerter(robot.alerts, loop, link, clock))
         surveyor = Surveyor(core, writer, link, boot)
         commands = CommandServer(loop, dispatcher, writer, surveyor, link, namesakes)
         log.info("%s is ready, with %d routes", robot.name, len(pilot.routes))
         announcer = Announcer(loop, pilot, link)
         async with asyncio.TaskGroup() as tasks:
-            for run in (loop.run, *(part.run for part in parts), link.run, surveyor.run, commands.run):
+            ticking = tasks.create_task(loop.run())
+            for run in (*(part.run for part in parts), link.run, surveyor.run, commands.run, announcer.run):
                 tasks.create_task(run())
-            tasks.create_task(announcer.run())
+            try:
+                await asyncio.Future()
+            finally:
+                if not (ticking.done() or ticking.cancelling()):  # as it is when any part has failed
+                    await loop.come_to_rest()
 
 
 def _errand_runner(core: RecordedPilot, writer: StoreWriter, clock: WallClock, boot: str) -> ErrandRunner:

@@ -14,7 +14,10 @@ from tolman.link import topics
 from tolman.link.connection import Connection
 from tolman.link.messages import Question, Reply
 from tolman_host.dashboard.pictures import CIR_CELLS, UNREACHABLE
+from tolman_host.dashboard.replay import ReplayBackend
+from tolman_host.dashboard.server import serve
 from tolman_host.processes import background, child_process
+from tolman_sim.lab import Lab
 from tolman_sim.testbed.room import running
 from tolman_sim.testbed.talker import talking
 from tolman_sim.testbed.waiting import until
@@ -86,3 +89,31 @@ async def test_tolman_replay_shows_what_the_live_page_did(mosquitto, visit, tmp_
         await open_tab(page, "Workings")
         await is_drawn(page, "senses", "45dcc3")
     assert replay.returncode == 0
+
+
+async def test_a_replay_shows_the_lap_the_history_and_the_queue_as_they_then_were(visit, tmp_path):
+    def patrol():
+        with Lab(tmp_path) as lab:
+            lab.run(lab.robot.go("dock"))
+            lab.restart()
+            lab.run(lab.robot.order(orders.Errand((orders.Visit("dock", 0.5), orders.Visit("desk")), 2)))
+            lab.run(lab.robot.enqueue("kitchen"))
+            lab.wait(2)
+            lab.run(lab.robot.pause())
+            lab.wait(1)
+            lab.run(lab.robot.stop())
+            lab.wait(1)
+
+    await asyncio.to_thread(patrol)
+    backend = ReplayBackend(max(tmp_path.rglob("*.mcap")))
+    async with serve(backend) as link, background(backend.run()):
+        page = await visit(link)
+        await press(page, "Jump to paused")
+        await expect(page.locator("#reason")).to_contain_text("lap 1 of 2 · 3 stops left")
+        await expect(page.locator("#history li")).to_contain_text(["Arrived at dock"])
+        await expect(page.locator("#history li")).to_have_count(1)
+        await open_tab(page, "Errands")
+        await expect(page.locator("#queue li")).to_contain_text("kitchen")
+        await expect(page.locator("#queue-card button:visible")).to_have_count(0)
+        await press(page, "Play")
+        await expect(page.locator("#history li").first).to_contain_text("Cancelled on the way to desk")

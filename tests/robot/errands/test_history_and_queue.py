@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from tolman.changes import PlaceKept
 from tolman.cli.main import main
 from tolman.client import Failed, Refused, Visit
 from tolman.orders import Errand, Go
+from tolman.store.database import Store
 
 
 def told(lab):
@@ -111,3 +113,25 @@ def test_each_failure_names_its_cause_and_the_events_tell_the_story(tolman_lab):
     errands, everything = lab.run(story())
     assert errands[:4] == ["ErrandBegan", "ErrandEnded", "ErrandBegan", "Offline"]
     assert everything.count("ModeChanged") == 2 and "Online" in errands
+
+
+def test_a_runtime_that_is_ended_in_mid_drive_stops_at_once_and_resumes_from_there(tolman_lab):
+    lab = tolman_lab()
+    lab.run(lab.robot.order(Go("desk")))
+    lab.wait_until(lambda: lab.body.distance > 0.7)
+    driven = lab.body.distance
+    lab.restart()
+    lab.wait(2)
+    assert lab.body.distance - driven < 0.1
+    assert lab.robot.report.reason == "a restart cut short the errand to 'desk'; `resume` carries on"
+    lab.run(lab.robot.resume())
+    lab.wait_until(lambda: lab.robot.report.mode == "arrived", 60)
+    cut, resumed = lab.run(lab.robot.history())
+    assert (cut.outcome, cut.troubles, resumed.outcome) == ("interrupted", (), "arrived")
+
+    lab.run(lab.robot.order(Go("dock")))
+    lab.switch_off()
+    with Store(lab.data) as store:
+        store.write([PlaceKept(None)])  # as a power cut leaves it
+    lab.switch_on()
+    assert "tell it where it is, and then `resume`" in lab.robot.report.reason

@@ -84,7 +84,7 @@ export function detail(robot) {
     stopped && `the lesson “${report.lesson}” is still open`,
     report.mode === "estopped" && current && `on the way to ${named(current.goal)}`,
     ...lastErrand(robot, report),
-    dropped && "Resume carries on",
+    dropped && (report.located ? "Resume carries on" : "say where it is, and then Resume carries on"),
     report.remaining !== null && !["arrived", "waiting"].includes(report.mode) && `${metres(report.remaining)} to go`,
     ...(current && report.goal ? progressOf(current, report) : []),
     report.later_goals.length > 0 && (current || UNDER_WAY.includes(report.mode)) &&

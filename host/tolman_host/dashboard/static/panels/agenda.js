@@ -29,7 +29,7 @@ function queuedRow(queued) {
     "li",
     {},
     element("span", { className: "name" }, stopsOf(queued)),
-    button("Remove", `Take ${stopsOf(queued)} out of the queue`, remove, "quiet"),
+    button("Remove", `Take ${stopsOf(queued)} out of the queue`, remove, "quiet control"),
   );
 }
 
@@ -46,7 +46,7 @@ function scheduleRow({ schedule, next, problem }, trusted) {
     "li",
     {},
     element("span", { className: "name" }, schedule.name, ...lines.map((line) => element("small", {}, line))),
-    button("Remove", `Remove the schedule ${schedule.name}`, () => unschedule(schedule), "quiet"),
+    button("Remove", `Remove the schedule ${schedule.name}`, () => unschedule(schedule), "quiet control"),
     problem && element("p", { className: "advice" }, sentence(problem)),
   );
 }
