@@ -2,6 +2,8 @@
 
 import argparse
 import io
+import zipfile
+from itertools import count
 from pathlib import Path
 
 from tolman.backup.archive import read_archive, unpack_archive
@@ -9,7 +11,7 @@ from tolman.backup.create import make_folder, protect_earlier
 from tolman.cli.main import plain
 from tolman.errors import InputError
 from tolman.store.files import write_atomically
-from tolman_deploy.machine import reach
+from tolman_deploy.machine import Machine, reach
 from tolman_deploy.target import layout
 
 
@@ -24,7 +26,19 @@ def borrow_ports(command: str, arguments: list[str]) -> int:
         if option.endswith(".toml") or option.partition("=")[0] in ("--data", "--robot"):
             raise InputError(f"with --on, the robot's own robot.toml and data are used; leave out {option}")
     with reach(known.on) as machine:
-        return machine.do(command, *options)
+        return _first_drive(machine, options) if command == "first-drive" else machine.do(command, *options)
+
+
+def _first_drive(machine: Machine, options: list[str]) -> int:
+    """A drive that fails leaves a report too."""
+    with machine.uploaded({layout.ARCHIVE: b""}) as folder:
+        status = machine.run_installer(folder, "first-drive", *options)
+        content = machine.login.output("cat", folder / layout.ARCHIVE)
+    if content and (saved := zipfile.ZipFile(io.BytesIO(content))).namelist():
+        here = next(path for number in count(1) if not (path := Path(f"first-drive-{number}")).exists())
+        saved.extractall(here)
+        print(plain(f"Copied {' and '.join(saved.namelist())} to the folder {here} on this computer."))
+    return status
 
 
 def fetch_backup(target: str, archive: Path) -> int:

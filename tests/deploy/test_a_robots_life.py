@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import zipfile
 
 import pytest
 
@@ -32,6 +33,7 @@ async def test_a_robots_life(tmp_path):
         await the_upgraded_robot_repeats_its_route(lab, end)
         await a_rollback_brings_back_the_old_firmware(lab)
         await the_doctor_borrows_the_ports(lab)
+        await a_first_drive_hands_its_report_to_the_laptop(lab)
         await a_backup_fills_a_blank_robot(lab)
         await an_empty_battery_shuts_the_pi_down_and_the_log_says_so_afterwards(lab)
 
@@ -114,6 +116,16 @@ async def the_doctor_borrows_the_ports(lab):
     assert "sonar" in printed.lower()
     await lab.settled()
     assert await lab.shell(MAIN_PID) != pid
+
+
+async def a_first_drive_hands_its_report_to_the_laptop(lab):
+    async with lab.at_terminal("first-drive", "--on", lab.pi.login) as terminal:
+        await terminal.shows("[yes/no]")
+        terminal.type("no\n")
+        await terminal.shows("to the folder first-drive-1")
+    report = zipfile.ZipFile(lab.folder / "first-drive-1/first-drive-1.zip").read("report.json")
+    assert b"nothing was measured" in report
+    await lab.settled()
 
 
 async def a_backup_fills_a_blank_robot(lab):

@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -58,6 +59,20 @@ def uninstall(*, delete_data: bool) -> int:
 def borrow(command: str, options: list[str], lock: int) -> int:
     """Runs a command that needs the ports, or the processor, to itself."""
     return _instead_of_service([command, _current().robot_file, "--data", layout.DATA, *options], lock)
+
+
+def first_drive(upload: Path, options: list[str], lock: int) -> int:
+    """Hands back what the drive saved, as only the service's user can read the data folder."""
+
+    def saved() -> set[Path]:
+        return {*layout.DATA.glob("rig-*.toml"), *layout.DATA.glob("first-drive-*.zip")}
+
+    before = saved()
+    status = borrow("first-drive", options, lock)
+    with zipfile.ZipFile(upload / layout.ARCHIVE, "w") as archive, system.acting_as_service():
+        for path in sorted(saved() - before):
+            archive.writestr(path.name, path.read_bytes())
+    return status
 
 
 def backup(upload: Path) -> int:

@@ -41,6 +41,8 @@ def _run(job: str, options: list[str], upload: Path) -> int:
                 return jobs.rollback()
             case "uninstall":
                 return jobs.uninstall(delete_data="--delete-data" in options)
+            case "first-drive":
+                return jobs.first_drive(upload, options, lock)
             case "backup":
                 return jobs.backup(upload)
             case "restore":
