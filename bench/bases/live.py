@@ -159,3 +159,14 @@ async def _brakes_after_unplugging(stand: Stand, robot: RemoteRobot, lines: list
         line.plug()
         await until(lambda: not robot.report.faults, 30)
     return times[0]
+
+
+async def first_drive(base: str, folder: Path, seed: int) -> Result:
+    """In real time, where a fit that holds up the drivers would show as a fault."""
+    world = World(walls=outline([(-1.6, -3.0), (1.4, -3.0), (1.4, 2.2), (-1.6, 2.2)]))
+    async with powered(folder, BASES[base], world=world, seed=seed) as stand:
+        owner = SimulatedOwner(stand.body, stand.twins, Pose(0.15, 0, 0.05))
+        command = (*TOLMAN, "first-drive", *_describe(stand, Broker()))
+        async with child_process(*command, stdin=PIPE, stdout=PIPE, stderr=STDOUT) as process:
+            finished = await owner.converse(process) == 0
+        return {"finished": finished, "contacts": len(stand.body.contacts), "said": owner.heard}

@@ -6,9 +6,8 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
-from bench.bases import against_peers, first_drive
+from bench.bases import against_peers, first_drive, live
 from bench.bases.errands import ERRANDS_A_BUILDING, errand, step_ratio
-from bench.bases.live import first_day
 from bench.platforms import peers
 from bench.routes.courses import NO_MAPS
 from bench.routes.measures import quantile
@@ -76,12 +75,14 @@ FIRST_DRIVE = [
     Figure("contacts", total("contacts"), at_most=0),
     *(Figure(f"mean error of {key}", mean(key)) for key in first_drive.FAULTS),
 ]
+LIVE_DRIVE = [Figure("finish, %", percent("finished"), at_least=100), FIRST_DRIVE[1]]
 
 ROWS = [
     *map(errands_row, BASES),
     Row("lidar-step", step_ratio, 8, COST, skip=NO_MAPS),
     Row("first-drive", first_drive.misses, 20, FIRST_DRIVE),
-    *(in_real_time(f"first-day-{base}", partial(first_day, base), 3, FIRST_DAY) for base in BASES),
+    *(in_real_time(f"first-day-{base}", partial(live.first_day, base), 3, FIRST_DAY) for base in BASES),
+    *(in_real_time(f"live-drive-{base}", partial(live.first_drive, base), 1, LIVE_DRIVE) for base in BASES),
     in_real_time("peer-ros", against_peers.ros, 4, ROS, NO_PEERS),
     in_real_time("peer-create-and-lidar", against_peers.create_and_lidar, 2, CREATE_AND_LIDAR, NO_PEERS),
 ]

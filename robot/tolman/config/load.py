@@ -22,6 +22,10 @@ from tolman.errors import InputError
 T = TypeVar("T")
 
 MAX_TOML_BYTES = 256 * 1024
+PASTED_IN = {  # what the parser says of a table from the manual that is added to a file which has one
+    "twice": "; move the keys below it into the table of that name that the file already has",
+    "immutable namespace": "; the file already gives that in [ ] or { }, so add to it there in that form",
+}
 
 
 def load_robot(path: str | Path) -> Robot:
@@ -117,7 +121,8 @@ def _parse_toml(text: str) -> dict[str, Any]:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         found = re.search(r"at line (\d+)", str(error))
-        raise InputError(f"{error}: {quote_line(text, int(found[1]) if found else None)}") from None
+        remedy = next((remedy for words, remedy in PASTED_IN.items() if words in str(error)), "")
+        raise InputError(f"{error}: {quote_line(text, int(found[1]) if found else None)}{remedy}") from None
 
 
 def _implausible(robot: Robot) -> Iterator[str]:

@@ -14,8 +14,8 @@ from tolman.errors import InputError
 T = TypeVar("T")
 
 PLAIN_WORDS = {
-    "`float`": "a number", "`int`": "a whole number", "`str`": "text", "`bool`": "true or false",
-    "`array`": "a list in [ ]", "`object`": "a table", " | null": "",
+    " | null": "", "`float`": "a number", "`int`": "a whole number", "`str`": "text",
+    "`bool`": "true or false", "`array`": "a list in [ ]", "`object`": "a table",
 }  # fmt: skip
 UNITS = "units are metres, seconds and radians, or degrees where the key says so"
 

@@ -6,6 +6,9 @@ import numpy as np
 
 from tolman.arrays import Bools, Floats
 from tolman.config.robot import Robot
+from tolman.fixed_point import TURN
+from tolman.mapping.survey import ONE_WAY
+from tolman.perception.ring import Ring
 
 CHECKED_AT = 0.5  # metres from the rim
 ROWS = 21
@@ -32,6 +35,22 @@ def blind_arcs(robot: Robot) -> list[tuple[float, float]]:
         if not is_covered and width >= NOTABLE_WIDTH:
             arcs.append((float(np.degrees(np.mean(gap)) + 180) % 360 - 180, width))
     return sorted(arcs, key=lambda arc: -round(arc[1], 2))
+
+
+def about_the_way_back(robot: Robot) -> str | None:
+    """On the way back a sensor hears what the one opposite heard in the lesson, if there is such a one."""
+    ring = Ring.of(robot)
+    if not ring.sees_behind:
+        return ONE_WAY
+    bearings = np.array(ring.bearings)
+    from_opposite = np.abs((bearings[:, None] - bearings) % TURN - TURN // 2)
+    paired = int((from_opposite <= ring.cone // 2).any(axis=1).sum())
+    if paired > len(bearings) / 2:
+        return None
+    return (
+        f"only {paired} of its {len(bearings)} range sensors have another that faces the opposite way, so it "
+        "drives a route backwards more slowly than an even ring, and may get lost on the way back"
+    )
 
 
 def draw_ring(robot: Robot) -> str:

@@ -20,8 +20,8 @@ from tolman.link.connection import Connection
 from tolman.link.endpoint import robot_broker
 from tolman.mapping.cognitive_map import check_ring
 from tolman.mapping.names import folded
-from tolman.mapping.survey import ONE_WAY
 from tolman.perception.ring import Ring, ring_members
+from tolman.setup.blind_zones import about_the_way_back
 from tolman.setup.board_checks import BoardChecks
 from tolman.setup.dialogue import CAMERA_PATIENCE, Owner, running
 from tolman.setup.pi_checks import check_supply, uart_fault
@@ -61,8 +61,8 @@ def _install(robot: Robot, data: Path, calibration: Calibration, report: Report)
         report.note("the wheels are not calibrated yet; run `tolman calibrate` once all else is well")
     if complaint := calibration.outdated_by(robot):
         report.problem(complaint)
-    if not Ring.of(robot).sees_behind:
-        report.note(ONE_WAY)
+    if caution := about_the_way_back(robot):
+        report.note(caution)
     if (members := len(ring_members(robot))) < len(robot.sensors):
         report.note(
             f"routes are made of {members} like ranges; the other {len(robot.sensors) - members} only guard"

@@ -1,5 +1,6 @@
 """`tolman first-drive`: measures on a real robot what the simulator only guesses at."""
 
+import asyncio
 import math
 import platform
 from importlib.metadata import version
@@ -68,7 +69,7 @@ class FirstDrive(MotionTrial):
         self._owner.tell("Listening. Keep still...")
         quiet = self.as_sensed(await self._move(self._base, STILL, LISTEN_SECONDS))
         self.encoders = quiet.state.odometry is not None
-        self.found |= faults_at_rest(quiet, sensors)
+        self.found |= await asyncio.to_thread(faults_at_rest, quiet, sensors)
         wall = quiet.typical(self._front) + sensors[self._front].x
 
         self._owner.tell("Turning...")
@@ -85,6 +86,9 @@ class FirstDrive(MotionTrial):
         """The true rate of turn, over the wheel's speed as it was counted or else commanded."""
         await self._move(self._base, STILL, SETTLING)
         trace = await self._move(self._base, twist, SETTLING + TURNS * math.tau / abs(twist.wz))
+        return await asyncio.to_thread(self._fit_sweep, trace, twist, pivot_left, wall)
+
+    def _fit_sweep(self, trace: Trace, twist: Twist, pivot_left: float, wall: float | None) -> float:
         rate = turn_rate(without_strays(trace), self._robot, pivot_left, fastest=2 * abs(twist.wz))
         if rate * twist.wz <= 0:
             raise JobError("the range sensors saw no such turn as was asked for; run `tolman doctor`")

@@ -14,7 +14,7 @@ from tolman.setup.trace import Echo, Trace
 SETTLING = 0.7  # seconds for a motor to reach its speed
 HARMONICS = 12
 MUST_EXPLAIN = 0.4  # of what standing still leaves unexplained
-FEWEST_ECHOES = 4 * HARMONICS
+FEWEST_ECHOES, MOST_ECHOES = 4 * HARMONICS, 3000  # a lidar gives several times more
 
 
 def turn_rate(trace: Trace, robot: Robot, pivot_left: float, fastest: float) -> float:
@@ -26,7 +26,7 @@ def turn_rate(trace: Trace, robot: Robot, pivot_left: float, fastest: float) -> 
     steady = [echo for echo in _without_dropouts(trace) if echo.t > SETTLING and echo.distance > 0]
     if len(steady) < FEWEST_ECHOES:
         return 0.0
-    t, numbers, distance = np.array(steady).T
+    t, numbers, distance = np.array(steady[:: math.ceil(len(steady) / MOST_ECHOES)]).T
     sonars = numbers.astype(int)
     bearings = np.array(robot.sonar.bearings)[sonars]
     rims = np.array([sensor.along + sensor.inset(robot.body.radius) for sensor in robot.sensors])[sonars]

@@ -1,5 +1,6 @@
 """Measures how a base really moves, with nothing but its sonars, a clear floor and a wall."""
 
+import asyncio
 import math
 from collections.abc import Callable
 
@@ -35,7 +36,10 @@ _SUSPECTS = "see that the battery is charged, the tyres grip, and the H-bridge b
 
 
 class MotionTrial:
-    """`base` has no calibration. Anything unexpected stops the wheels and raises JobError."""
+    """`base` has no calibration. Anything unexpected stops the wheels and raises JobError.
+
+    The fits take seconds, so they run in a thread: a driver left unserved for that long reports a fault.
+    """
 
     def __init__(self, robot: Robot, base: Base, owner: Owner) -> None:
         self._robot, self._base, self._owner = robot, FromTheRim(base, robot), owner
@@ -167,7 +171,9 @@ class MotionTrial:
         for _ in range(2):  # again, for longer, if it turned much more slowly than asked
             trace = await self._move(base, twist, min(SETTLING + TURNS * math.tau / rate, LONGEST_TURN))
             coasting = await self._move(self._base, STILL, SETTLING)
-            rate = wanted * turn_rate(trace, self._robot, pivot_left, fastest=3 * abs(twist.wz))
+            rate = wanted * await asyncio.to_thread(
+                turn_rate, trace, self._robot, pivot_left, 3 * abs(twist.wz)
+            )
             if rate < 0:
                 raise JobError("the robot turns the wrong way, so something is reversed; run `tolman doctor`")
             if not rate or rate * trace.seconds > math.tau:
@@ -259,7 +265,7 @@ class MotionTrial:
         if switch := pressed_switch(trace.state):
             raise JobError(f"stopped, since the {switch} was set off")
         for sonar, bearing in enumerate(self._robot.sonar.bearings_deg):
-            latest = trace.ranges(sonar)[-2:]
+            latest = trace.latest(sonar, 2)
             if len(latest) == 2 and all(map(math.isnan, latest)):
                 raise JobError(f"the sonar at {bearing:g}° has failed; run `tolman doctor`")
             if len(latest) == 2 and max(latest) < TOO_NEAR:

@@ -5,6 +5,7 @@ import math
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -34,6 +35,10 @@ class Trace:
 
     def ranges(self, sonar: int) -> list[float]:
         return [echo.distance for echo in self.echoes if echo.sonar == sonar]
+
+    def latest(self, sonar: int, count: int) -> list[float]:
+        """The newest first. It is asked at every tick, so it must not read a long trace through."""
+        return list(islice((echo.distance for echo in reversed(self.echoes) if echo.sonar == sonar), count))
 
     def typical(self, sonar: int) -> float:
         """The median of the echoes heard; inf with under two, and nan for a sonar that mostly failed."""

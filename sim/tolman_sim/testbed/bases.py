@@ -19,7 +19,12 @@ from tolman_sim.twins import serve_twins
 from tolman_sim.twins.by_driver import base_twin
 
 TOF_RING = Mount(
-    "tof", 27, 3.6, bearings_deg=(0, 30, 60, 90, 180, -90, -60, -30), driver="vl53l1x", options={"channel": 0}
+    "tof",
+    27,
+    3.6,
+    bearings_deg=(0, 45, 90, 135, 180, -135, -90, -45),
+    driver="vl53l1x",
+    options={"channel": 0},
 )
 _CREATE = RIGS["create2"]
 BASES = {name: RIGS[name] for name in ("pioneer", "create2", "ros2")} | {

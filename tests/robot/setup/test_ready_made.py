@@ -10,9 +10,12 @@ from msgspec.structs import replace
 from tests.support.boards import skipping_time
 from tolman.cli.main import main
 from tolman.config.broker import Broker
-from tolman.config.load import load_robot
-from tolman.errors import JobError
+from tolman.config.load import load_robot, parse_robot
+from tolman.config.sensors import as_a_ring
+from tolman.errors import InputError, JobError
 from tolman.geometry import Pose
+from tolman.mapping.survey import ONE_WAY
+from tolman.setup.blind_zones import about_the_way_back
 from tolman.setup.doctor import BOARD_PARTS, examine
 from tolman.setup.first_drive import first_drive
 from tolman.setup.flashing import flash_board
@@ -20,7 +23,7 @@ from tolman.setup.report import Report
 from tolman_sim import World
 from tolman_sim.rigs import RIGS
 from tolman_sim.scenes.scene import load_rig
-from tolman_sim.testbed.bases import BASES, powered
+from tolman_sim.testbed.bases import BASES, TOF_RING, powered
 from tolman_sim.testbed.owner import SimulatedOwner
 from tolman_sim.twins.pioneer import PioneerTwin
 from tolman_sim.world import outline
@@ -127,3 +130,23 @@ async def test_a_first_drive_that_fails_still_leaves_a_report(tmp_path):
         in json.loads(zipfile.ZipFile(tmp_path / "first-drive-1.zip").read("report.json"))["failure"]
     )
     assert not (tmp_path / "rig-1.toml").exists()
+
+
+def test_only_an_uneven_ring_is_warned_of_the_way_back():
+    def caution(*bearings):
+        tof = replace(TOF_RING, bearings_deg=bearings)
+        return about_the_way_back(replace(BASES["create2-tof"].robot, mounts=(tof,), sonar=as_a_ring((tof,))))
+
+    assert caution(0, 30, 60, -60, -30) == ONE_WAY
+    assert "only 4 of its 8" in caution(0, 30, 60, 90, 180, -90, -60, -30)
+    assert [about_the_way_back(rig.robot) for rig in BASES.values()] == [None] * len(BASES)
+
+
+@pytest.mark.parametrize(
+    ("table", "remedy"), [("[driving]", "move the keys below it"), ("[[sensors]]", "add to it there")]
+)
+def test_a_table_from_the_manual_that_the_file_already_has_is_explained(table, remedy, tmp_path):
+    path = tmp_path / "robot.toml"
+    assert main(["init", str(path), "--base", "pioneer"]) == 0
+    with pytest.raises(InputError, match=remedy):
+        parse_robot(f"{path.read_text()}\n{table}\n")
