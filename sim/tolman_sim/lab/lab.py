@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 import dataclasses
 import itertools
-from collections.abc import Awaitable, Callable, Sequence
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -207,8 +208,11 @@ class Lab:
 
     def stop_host(self) -> None:
         self._end("host")
+        self._begin("outage", _reserved(Address.parse(self.broker.url)))
 
     def start_host(self) -> None:
+        if "outage" in self._parts:
+            self._end("outage")
         self._begin("host", self._host(Address.parse(self.broker.url).port))
         self.wait_until(
             lambda: (
@@ -267,6 +271,15 @@ class Lab:
             raise RuntimeError(
                 "this lets time pass, so call it from the test itself, not within `run` or `after`"
             )
+
+
+@contextlib.asynccontextmanager
+async def _reserved(address: Address) -> AsyncIterator[None]:
+    """Refuses callers, as a closed port does, yet keeps the system from giving the port away."""
+    with socket.socket() as held:
+        held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        held.bind((address.host, address.port))
+        yield
 
 
 @lru_cache(maxsize=8)

@@ -33,7 +33,6 @@ async def serve_scene(
     if hil and (robot.board.driver in get_args(BaseKind) or robot.mounts):
         raise InputError("--hil is for a Pico that fires a [sonar] ring and drives the motors itself")
     scene.populate(simulation)
-    simulation.warm_up()
     make_folder(ports)
     boards = serve_twins(
         simulation,

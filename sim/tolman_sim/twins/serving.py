@@ -57,10 +57,10 @@ async def serve_twins(
 
     For one robot, `board_at` and `camera_at` may name a serial adapter or tcp://HOST:PORT instead.
     """
+    simulation.warm_up()
     with contextlib.ExitStack() as stack:
         served = []
         for body, robot in robots.items():
-            body.read()  # the first reading may compile, which must not count as time passing
             board_line = base_line(body, board_at, folder / f"{robot.name}-board")
             stack.callback(board_line.unplug)
             camera_line = open_line(camera_at or folder / f"{robot.name}-camera", robot.camera.baud)
