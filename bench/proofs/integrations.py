@@ -1,4 +1,4 @@
-"""A simulated robot with Home Assistant itself, and with ntfy's own server. Both install into build/."""
+"""A simulated robot with Home Assistant, ntfy and a viewer of recordings. All install into build/."""
 
 import asyncio
 import contextlib
@@ -12,9 +12,11 @@ from pathlib import Path
 
 import aiomqtt
 
-from bench.rows import Figure, Result, Row, percent
+from bench import viewer
+from bench.rows import Figure, Result, Row, mean, percent, total
 from tolman.config.broker import Broker
 from tolman.link.pairing import Address
+from tolman.recording.format import CHANNELS
 from tolman_host.brokers import LOOPBACK, free_port
 from tolman_host.processes import child_process
 from tolman_sim.lab import Lab
@@ -168,7 +170,17 @@ CHECKS = (
     "ignores a stale press", "gets an alert",
 )  # fmt: skip
 _EACH = [Figure(f"{check} %", percent(check), at_least=100) for check in CHECKS]
+_VIEWER = [
+    Figure("channels read whole", mean("channels"), at_least=len(CHANNELS)),
+    Figure("problems that it reports", total("problems"), at_most=0),
+    Figure("paths that give numbers", mean("plotted"), at_least=len(viewer.PLOTTED)),
+    Figure("channels read of a file that was cut short", mean("cut_short"), at_least=len(CHANNELS)),
+    Figure("channels read of a file in format 1", mean("released")),
+]
 ROWS = [
+    Row(
+        "viewer", viewer.recordings, 1, _VIEWER, skip=None if shutil.which("npm") else "npm is not installed"
+    ),
     Row("home-assistant", home_assistant, 1, _EACH, skip=NO_CONDA, real_time=True),
     Row(
         "ntfy",
