@@ -183,7 +183,11 @@ def _show(values: object, lines: Iterable[str], none: str) -> None:
 
 
 def _route(visits: Iterable[Visit], laps: int) -> str:
-    stops = ", ".join(visit.goal + " (confirm)" * visit.confirm for visit in visits)
+    def stop(visit: Visit) -> str:
+        stay = ", ".join(["confirm"] * visit.confirm + [f"{visit.wait:g} s"] * bool(visit.wait))
+        return f"{visit.goal} ({stay})" if stay else visit.goal
+
+    stops = ", ".join(map(stop, visits))
     return stops if laps == 1 else f"{stops}, {laps} laps"
 
 

@@ -268,7 +268,8 @@ async def _follow(robot: RemoteRobot, begun: Result) -> None:
         report = await robot.outcome(begun)
     finally:
         telling.cancel()
-    print(plain(f"{robot.name} has arrived at {report.goal or report.place}"))
+    charging = ", and is charging" if report.charging else ""
+    print(plain(f"{robot.name} has arrived at {report.goal or report.place}{charging}"))
 
 
 def _give(target: Target, order: RemoteOrder, done: str) -> None:

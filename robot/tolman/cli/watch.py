@@ -82,6 +82,7 @@ def _facts(report: Report) -> dict[str, object]:
         "dodges": (report.memory_plans or report.host_plans) and dodges,
         "driver": report.driver,
         "battery": report.battery and f"{report.battery:.1f} V, {report.charge}",
+        "charger": report.charging and "charging",
     }
 
 

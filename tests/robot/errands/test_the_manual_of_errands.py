@@ -58,7 +58,8 @@ def test_the_commands(tolman_lab, monkeypatch, capsys):
     ]:
         assert lab.run(tolman(*arguments, "--robot", "differential")) == 0, arguments
     said = capsys.readouterr().out
-    assert "09:30 in Europe/Berlin" in said and said.count("kitchen (confirm), desk") == 2
+    assert "09:30 in Europe/Berlin" in said and "kitchen (confirm, 600 s), desk" in said
+    assert "kitchen (confirm), desk" in said
     assert lab.run(tolman("history", "--json", "--robot", "differential")) == 0
     assert [entry["outcome"] for entry in json.loads(capsys.readouterr().out)] == ["cancelled"]
 

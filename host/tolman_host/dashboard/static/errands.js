@@ -42,6 +42,7 @@ export function progressOf({ lap, laps, stop }, { later_goals: later, mode }) {
 }
 
 export function stopsOf({ visits, laps }) {
-  const stop = ({ goal, wait, confirm }) => goal + (confirm ? " (waits for a person)" : wait ? ` (${duration(wait)})` : "");
+  const stay = ({ wait, confirm }) => (confirm ? `waits ${wait ? `up to ${duration(wait)} ` : ""}for a person` : wait && duration(wait));
+  const stop = (visit) => visit.goal + (stay(visit) ? ` (${stay(visit)})` : "");
   return visits.map(stop).join(" → ") + (laps > 1 ? `, ${laps} laps` : "");
 }
