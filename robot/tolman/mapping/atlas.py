@@ -1,6 +1,5 @@
 """Every route's events under one numbering, with their tables built on demand."""
 
-import itertools
 import math
 from collections.abc import Iterable, Sequence
 
@@ -44,7 +43,7 @@ class Atlas:
         self.outgrows_its_cache = int(blocks.sum()) > _CACHED_BLOCKS
         self._row_of = np.full(self.size, -1, np.int16)
         self._events_in = [slice(0)] * _CACHED_BLOCKS
-        self._slots = itertools.cycle(range(_CACHED_BLOCKS))  # the oldest goes first
+        self._oldest = 0  # the slot that goes first
         self._cache = np.zeros((_CACHED_BLOCKS * BLOCK + 1, LANES, BINS), np.uint16)
         self._cache[-1] = UNKNOWN
         self.tables = self._cache.reshape(-1)
@@ -89,7 +88,8 @@ class Atlas:
     def _build(self, event: int) -> None:
         """The block that holds this event."""
         index, within = self.locate(event)
-        route, first, slot = self.routes[index], within - within % BLOCK, next(self._slots)
+        route, first, slot = self.routes[index], within - within % BLOCK, self._oldest
+        self._oldest = (slot + 1) % _CACHED_BLOCKS
         tables = build_tables(route, first)
         self._cache[slot * BLOCK :][: len(tables)] = tables
         slopes = slopes_at(route, first + np.arange(len(tables))).reshape(2, -1)
