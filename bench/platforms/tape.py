@@ -1,6 +1,7 @@
 """Plays recorded readings into a pilot: `python tape.py FILE`. It needs only the robot's package.
 
-Prints, for each tick, a digest of all the localizer's integers and the processor time that the step took.
+Prints, for each tick, a digest of all the localizer's integers and the processor time that it took: that
+of its orders, of the step, and of the status, which the runtime works out at every tick.
 """
 
 import hashlib
@@ -19,6 +20,7 @@ from tolman.orders import Order
 
 
 class Tick(Struct):
+    phase: str
     orders: list[Order]
     reading: Reading
     drive: Twist | None
@@ -39,19 +41,21 @@ def localizer_digest(pilot: Pilot) -> str:
 
 
 def play(tape: Tape) -> dict[str, object]:
-    pilot = Pilot(tape.robot, map(Route.from_bytes, tape.routes))
+    pilot = Pilot(tape.robot, map(Route.from_bytes, tape.routes), maps_itself=False)
     digests, millis = [], []
     for tick in tape.ticks:
+        began = time.process_time()
         for order in tick.orders:
             pilot.apply(order)
-        began = time.process_time()
         pilot.step(tick.reading, tick.drive)
+        _ = pilot.status, pilot.take_changes()
         millis.append(1000 * (time.process_time() - began))
         digests.append(localizer_digest(pilot))
     return {
         "platform": f"{platform.machine()} numpy {np.__version__}",
         "digests": digests,
         "millis": millis,
+        "phases": [tick.phase for tick in tape.ticks],
         "routes": [hashlib.sha256(route.to_bytes()).hexdigest() for route in pilot.routes.values()],
     }
 

@@ -6,76 +6,30 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from random import Random
 
 import numpy as np
 from msgspec import structs
 
 from bench.platforms import arm64, python313, tape
+from bench.platforms.working_day import PHASES, record
 from bench.proofs.storage import INTACT, Acknowledge, in_a_new_folder, killed_after_a_while, verdict
-from bench.rows import Figure, Row, percent, total, worst
-from tolman import Memory, Pilot, Twist, orders
+from bench.rows import Figure, Result, Row, percent, total, worst
+from tolman import Memory
 from tolman.backup.archive import Contents, read_archive
 from tolman.backup.restore import BACKUPS, restore
 from tolman.codec import pack
 from tolman.drivers.calibration import Calibration, load_calibration
 from tolman.store.database import Store
-from tolman_sim import Simulation
-from tolman_sim.rigs import ONE_OF_EACH_BODY, Rig
-from tolman_sim.teachers import Teacher
 from tolman_sim.testbed.room import taught_route
-from tolman_sim.trials.lesson import set_down, teach_course
-from tolman_sim.worlds.rooms import room
 
-LARGE_STORE = 100_000  # events
 CORE_TESTS = ("test_pilot*.py", "episodic", "errands", "anticipation", "behaviour")
 SET_UP = "it is not set up: python -m bench.platforms"
 
 
-def record(rig: Rig, seed: int, stored_events: int) -> tape.Tape:
-    """A route is taught, repeated from its start, and sought again from its middle with no hint."""
-    random = Random(seed)
-    routes = []
-    if stored_events:
-        [other] = teach_course(room(random, [20.0]), rig, random, prefix="other ").routes
-        copies = range(stored_events // other.event_count)
-        routes = [structs.replace(other, name=f"copy {k}", id=str(k), marks=()) for k in copies]
-    course = room(random, [8.0])
-    simulation, pilot = Simulation(course.world, seed), Pilot(rig.robot, routes)
-    body = simulation.add_robot(rig.robot, course.line.pose_at(0), rig.hardware)
-    ticks: list[tape.Tick] = []
-
-    def tick(*given: orders.Order, drive: Twist | None = None) -> None:
-        reading = body.read()
-        ticks.append(tape.Tick(list(given), reading, drive))
-        for order in given:
-            pilot.apply(order)
-        body.command(pilot.step(reading, drive))
-        simulation.advance(0.1)
-
-    def until(done: Callable[[], bool], drive: Callable[[], Twist | None] = lambda: None) -> None:
-        for _ in itertools.takewhile(lambda _: not done(), range(600)):
-            tick(drive=drive())
-
-    teacher = Teacher(body, course.line)
-    tick(orders.Teach("route"))
-    tick(orders.Mark("start"))
-    until(lambda: teacher.done, teacher.drive)
-    tick(orders.Mark("end"), orders.Stop())
-    for along, hints in ((0.0, [orders.Locate("start")]), (course.line.length / 2, [])):
-        body.carry_to(set_down(course.line.pose_at(along), random))
-        simulation.advance(10)
-        tick()
-        tick(*hints, orders.Go("end"))
-        until(lambda: pilot.status.mode == "arrived")
-    return tape.Tape(rig.robot, [route.to_bytes() for route in routes], ticks)
-
-
 def on_arm(seed: int, folder: Path) -> dict[str, object]:
-    rig = ONE_OF_EACH_BODY[seed % len(ONE_OF_EACH_BODY)]
-    (folder / "tape").write_bytes(pack(record(rig, seed, LARGE_STORE if seed % 4 == 0 else 0)))
+    (folder / "tape").write_bytes(pack(record(seed)))
     arm64.install_tolman(folder / "packages")
 
     def play(*python: str, **environment: str) -> dict[str, list[object]]:
@@ -90,11 +44,16 @@ def on_arm(seed: int, folder: Path) -> dict[str, object]:
         "differ": sum(ours != theirs for ours, theirs in zip(here["digests"], arm["digests"], strict=True)),
         "routes differ": here["routes"] != arm["routes"],
         "millis": arm["millis"],
+        "phases": arm["phases"],
     }
 
 
-def step_ms(percentile: float) -> Callable[..., float]:
-    return lambda results: np.percentile([ms for result in results for ms in result["millis"]], percentile)
+def step_ms(percentile: float, phase: str | None = None) -> Callable[..., float]:
+    def measure(results: Sequence[Result]) -> float:
+        ticks = [tick for result in results for tick in zip(result["millis"], result["phases"], strict=True)]
+        return np.percentile([ms for ms, during in ticks if phase in (None, during)], percentile)
+
+    return measure
 
 
 def on_python_313(_seed: int) -> dict[str, object]:
@@ -147,9 +106,10 @@ ROWS = [
             Figure("ticks whose integers differ", total("differ"), at_most=0),
             Figure("taught routes that differ", total("routes differ"), at_most=0),
             Figure("median step, ms", step_ms(50)),
-            Figure("p99 step, ms", step_ms(99), at_most=100),
+            Figure("p99 step, ms", step_ms(99), at_most=30),
             Figure("steps over 100 ms", lambda rs: sum(ms > 100 for each in rs for ms in each["millis"])),
             Figure("worst step, ms", step_ms(100), at_most=100),
+            *(Figure(f"worst step, {phase}, ms", step_ms(100, phase)) for phase in PHASES),
         ],
         batch=1,
         skip=None if arm64.is_set_up() else SET_UP,
