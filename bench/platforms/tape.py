@@ -4,6 +4,7 @@ Prints, for each tick, a digest of all the localizer's integers and the processo
 of its orders, of the step, and of the status, which the runtime works out at every tick.
 """
 
+import gc
 import hashlib
 import json
 import platform
@@ -42,8 +43,11 @@ def localizer_digest(pilot: Pilot) -> str:
 
 def play(tape: Tape) -> dict[str, object]:
     pilot = Pilot(tape.robot, map(Route.from_bytes, tape.routes), maps_itself=False)
+    gc.freeze()  # as `tolman run` does
     digests, millis = [], []
     for tick in tape.ticks:
+        if pilot.closed_lesson:  # which the runtime does on a thread, as it does the mapping
+            pilot.closed_lesson.added_to(pilot.map)
         began = time.process_time()
         for order in tick.orders:
             pilot.apply(order)

@@ -69,6 +69,7 @@ class Day:
         for number in range(passes):
             self.steer("teaching", line.reversed() if number % 2 else line)
         self.tick("teaching", orders.Mark(end))
+        self.tick("ending a lesson", orders.CloseLesson())
         self.tick("ending a lesson", orders.Stop())
         self.wait("ending a lesson")
 

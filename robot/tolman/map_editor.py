@@ -12,8 +12,8 @@ from tolman.errors import InputError
 from tolman.link.floor import Floor, Way
 from tolman.link.floor_view import floor_at_rest, way_view
 from tolman.localization import whereabouts
+from tolman.localization.closed_lesson import Addition
 from tolman.localization.estimate import SURE
-from tolman.localization.joining import joined_by_name
 from tolman.localization.learner import Learner
 from tolman.localization.localizer import Localizer
 from tolman.mapping import amending, places
@@ -136,7 +136,7 @@ class MapEditor:
         self._check_not_being_taught(route.name)
         if not replace:
             self._map.check_free(route.name)
-        self._save(route)
+        self._add(Addition.of(route, self._map))
 
     def unlearn(self, route: str | None) -> None:
         """Resets what errands have taught about a route, or with None about every route."""
@@ -191,9 +191,9 @@ class MapEditor:
         self._changes.append(change)
         del self._changes[:-_MAX_CHANGES]
 
-    def _save(self, route: Route) -> None:
-        route = joined_by_name(route, self.routes.values(), route.marks)
-        self._use(self._map.with_route(route.with_learned(None)))
+    def _add(self, addition: Addition) -> None:
+        route, cognitive_map = addition
+        self._use(cognitive_map)
         self._experience.use(self._map.atlas, [route])
         self._changes.append(changes.RouteSaved(route))
         self._undos.clear()

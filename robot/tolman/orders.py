@@ -137,6 +137,10 @@ class Stop(_Order, frozen=True):
     """Ends the route being taught, keeping it, or cancels the errand."""
 
 
+class CloseLesson(_Order, frozen=True):
+    """The lesson records no more. Its route can then be made away from the control loop, before `Stop`."""
+
+
 class Estop(_Order, frozen=True):
     reason: str = "emergency stop"
 
@@ -182,5 +186,5 @@ MapEdit = ConfirmJoin | RejectJoin | RemoveJoin | AllowJoin | Close | Reopen | A
 Order = (
     Teach | Mark | Locate | Go | Errand | Chase | Pause | Resume | Stop | Estop | Release
     | Rename | Delete | Adopt | Forget | Learn | RenamePlace | MovePlace | RemovePlace | Undo
-    | Reteach | Remap | MapEdit | Unlearn
+    | Reteach | Remap | CloseLesson | MapEdit | Unlearn
 )  # fmt: skip

@@ -14,8 +14,8 @@ from tolman.control.controller import Controller
 from tolman.errors import InputError
 from tolman.geometry import Pose
 from tolman.localization import whereabouts
+from tolman.localization.closed_lesson import ClosedLesson
 from tolman.localization.estimate import SURE, UNLIKELY, Estimate, at_one_of
-from tolman.localization.joining import with_joins_checked
 from tolman.localization.kept_place import KeptPlace, restored
 from tolman.localization.outlook import Outlook
 from tolman.map_editor import MapEditor
@@ -63,6 +63,7 @@ class Pilot(MapEditor):
         self._perception = Perception(robot)
         self._local_map = LocalMap(robot)
         self._outlook = Outlook(self._ring, self._experience)
+        self.closed_lesson: ClosedLesson | None = None  # from `close_lesson` until `stop`
         self._retaught: str | None = None  # the id of the route that the lesson is a stretch of
         self._controller = Controller(robot, Memory.starter() if memory is None else memory, self._local_map)
         self._governor = Governor(robot, self._local_map)
@@ -81,7 +82,9 @@ class Pilot(MapEditor):
         estimate, pose, seconds = self._localize(observation), self.pose, observation.millis / 1000
         foretold = map(self._perception.for_each_sensor, self._outlook.foretell(estimate, self._map.atlas))
         self._local_map.update(reading, pose, self._perception.fresh, *foretold)
-        if self._lesson is not None:
+        if self.closed_lesson is not None:
+            self.closed_lesson.after_gap |= observation.after_gap
+        elif self._lesson is not None:
             self._record(self._lesson, observation, estimate)
 
         mission, distance = self._mission, math.hypot(*observation.step.pose()[:2])
@@ -111,7 +114,10 @@ class Pilot(MapEditor):
 
         twist, _, self._feedback = self._governor.limit(self._controller.step(action))
         self._perception.sent(twist)
-        self._mind_the_map(reading.t, at_rest=twist == STILL and drive is None)
+        at_rest = twist == STILL and drive is None
+        if observation.scan is None:  # a tick with time to spare
+            self._map.atlas.build_ahead([each.event for each in self._localizer.estimate.hypotheses], at_rest)
+        self._mind_the_map(reading.t, at_rest)
         return twist
 
     def teach(self, route: str, replace: bool = False) -> None:
@@ -135,6 +141,8 @@ class Pilot(MapEditor):
     def mark(self, place: str) -> None:
         """Names where the robot is: on the route being taught, or else on one that it is surely on."""
         self._check_seeing()
+        if self.closed_lesson is not None:
+            raise InputError(f"the lesson {self.closed_lesson.name!r} is ending; mark {place!r} after that")
         if self._lesson is not None:
             place = places.name_in_lesson(self._map, self._lesson, place)
             self._lesson.mark(place)
@@ -194,11 +202,15 @@ class Pilot(MapEditor):
         self._mission.resume(self._map)
         self._localizer.set_off()
 
+    def close_lesson(self, cut_short: str = "") -> None:
+        """Records no more of it. `closed_lesson.added_to(map)` then does the long part of the next `stop`."""
+        if self._lesson is not None and self.closed_lesson is None:
+            self.closed_lesson = ClosedLesson(self._lesson, self._perception.spot, cut_short)
+
     def stop(self) -> None:
         """Ends the route being taught, keeping it, or cancels the errand."""
         self._mission.cancel()
-        if self._lesson is not None:
-            self._end_lesson(self._lesson)
+        self._end_lesson()
 
     def estop(self, reason: str = "emergency stop") -> None:
         self.pause(f"stopped: {reason}")
@@ -330,7 +342,7 @@ class Pilot(MapEditor):
 
     def _record(self, lesson: Lesson, observation: Observation, estimate: Estimate) -> None:
         if lesson.started and observation.moved_in_a_gap:
-            self._end_lesson(lesson, "the robot was moved during a gap in its readings")
+            self._end_lesson("the robot was moved during a gap in its readings")
             return
         ranges = observation.ranges.copy()
         ranges[self._local_map.moving_echoes[self._perception.members]] = NOT_HEARD
@@ -341,21 +353,24 @@ class Pilot(MapEditor):
             lesson.note(fix)
         self._save_piece(lesson)
         if lesson.millis > MAX_LESSON_HOURS * 3_600_000:
-            self._end_lesson(lesson, f"a route may take at most {MAX_LESSON_HOURS} hours to teach")
+            self._end_lesson(f"a route may take at most {MAX_LESSON_HOURS} hours to teach")
 
     def _save_piece(self, lesson: Lesson) -> None:
         if (piece := lesson.take_piece()) is not None:
             self._note(changes.DraftGrew(lesson.name, piece))
 
-    def _end_lesson(self, lesson: Lesson, cut_short: str = "") -> None:
-        route = lesson.finish(draft=bool(cut_short)) if lesson.started else None
-        self._lesson, self._hinted = None, False  # a last mark came before any carry that shows next
-        names_a_spot = lesson.places and lesson.name not in self.routes
-        if route is None or (route.event_count < 2 and not names_a_spot):
+    def _end_lesson(self, cut_short: str = "") -> None:
+        self.close_lesson(cut_short)
+        if (lesson := self.closed_lesson) is None:
+            return
+        self._lesson = self.closed_lesson = None
+        self._hinted = False  # a last mark came before any carry that shows next
+        if (addition := lesson.added_to(self._map)) is None:
             self._mission.notice = f"{lesson.name!r} was not kept, as the robot never moved"
             self._changes.append(changes.DraftDropped(lesson.name))
             return
-        self._save(with_joins_checked(route, self._map.atlas))
+        self._add(addition)
+        route = addition.route
         if self._retaught is not None:
             before = self.amendments
             self._amend(structs.replace(before, patches=(*before.patches, (route.id, self._retaught))))
@@ -364,7 +379,8 @@ class Pilot(MapEditor):
             self._mission.notice = f"{lesson.name!r} was kept as a draft: {cut_short}"
         else:
             index = list(self.routes).index(route.name)
-            self._localizer.start_at(int(self._map.atlas.lasts[index]), route.end)
+            spot = route.end.then(lesson.spot.step_to(self._perception.spot))
+            self._localizer.start_at(self._map.atlas.lasts.item(index), spot, moved=lesson.after_gap)
 
     def _start(self, order: orders.Go | orders.Errand | orders.Chase, goals: list[str]) -> None:
         self._check_ready()

@@ -1,6 +1,7 @@
 """`tolman run`."""
 
 import contextlib
+import gc
 import logging
 import queue
 import sys
@@ -21,6 +22,7 @@ def run(robot: RobotFile, /, *, data: Data) -> None:
     from tolman.runtime.service import serve
 
     sys.setswitchinterval(SWITCH_INTERVAL)
+    gc.freeze()  # or a sweep of all that was imported would now and then hold up a tick
     with _logging_aside():
         run_until_signalled(serve(description, data))
 

@@ -81,6 +81,7 @@ class Beam:
         self._experience = experience
         self._atlas, self._model, self._sonars = atlas, model, len(ring.bearings)
         self._reach = ring.reach
+        _kernels(ring.reach, model.dropouts), agreement(ring.reach, SHARP)  # now, and not in some tick
         self._trust = np.repeat(model.trust, 256) * (np.arange(3 * 256) & UNKNOWN != UNKNOWN)
         counts = atlas.code_counts @ echo_kernel(ring.reach, _HISTOGRAM_SPREAD, model.dropouts[0] / 2)
         self._histogram = counts * (CERTAIN * 9 // 10) // max(int(counts.sum()), 1) + CERTAIN // 2560

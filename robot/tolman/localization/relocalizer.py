@@ -41,6 +41,7 @@ _BAR_STEP = nats(0.015)
 class Relocalizer:
     def __init__(self, ring: Ring) -> None:
         self._ring = ring
+        agreement(ring.reach, BLUNT)  # now, and not in some tick
         self._worth_a_table = _PROMISING
         self._calls = 0
         self._tried: deque[tuple[int, int]] = deque(maxlen=36)

@@ -1,5 +1,6 @@
 """Every route's events under one numbering, with their tables built on demand."""
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 
@@ -10,8 +11,10 @@ from tolman.fixed_point import BINS, Spot
 from tolman.mapping.route import SIGNATURE_SIZE, Route
 from tolman.mapping.slopes import slopes_at
 from tolman.mapping.tables import BLOCK, LANES, build_tables
+from tolman.mapping.work import Work, finished
 from tolman.perception.range_codes import UNKNOWN
 
+_AHEAD, _SLICES = 6, 4  # events; slices a tick
 _CACHED_BLOCKS = 384  # 4 MB; more than all the particles can be in at once
 
 
@@ -42,13 +45,17 @@ class Atlas:
         blocks = -(-counts // BLOCK)
         self.outgrows_its_cache = int(blocks.sum()) > _CACHED_BLOCKS
         self._row_of = np.full(self.size, -1, np.int16)
-        self._events_in = [slice(0)] * _CACHED_BLOCKS
-        self._oldest = 0  # the slot that goes first
+        self._ahead: Work[None] | None = None
+        self._events_in = [(0, 0)] * _CACHED_BLOCKS
+        self._built = 0  # blocks; the oldest makes way for the next
         self._cache = np.zeros((_CACHED_BLOCKS * BLOCK + 1, LANES, BINS), np.uint16)
         self._cache[-1] = UNKNOWN
         self.tables = self._cache.reshape(-1)
         self.slopes = np.zeros((2, (_CACHED_BLOCKS * BLOCK + 1) * BINS), np.int8)
         self.off_map = _CACHED_BLOCKS * BLOCK  # the row that knows nothing
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_ahead": None}
 
     def locate(self, event: int) -> tuple[int, int]:
         """The index of an event's route, and its number along that route."""
@@ -82,22 +89,44 @@ class Atlas:
     def table_rows(self, events: Ints) -> Ints:
         """Each event's row of `tables` and of `slopes`. Valid until the next call."""
         while (rows := self._row_of.take(events)).min() < 0:
-            self._build(int(events[rows < 0][0]))
+            finished(self._build(int(events[rows < 0][0])))
         return rows.astype(np.int64)
 
-    def _build(self, event: int) -> None:
+    def build_ahead(self, events: Sequence[int], idle: bool) -> None:
+        """A few slices of the tables that clouds at these events may soon need, so that no scan builds them.
+
+        When `idle` it goes on to all the others, if the cache can hold them. No result depends on any of it.
+        """
+        if self._ahead is None and (event := self._wanted(events, idle)) is not None:
+            self._ahead = self._build(event)
+        if self._ahead is not None and len(list(itertools.islice(self._ahead, _SLICES))) < _SLICES:
+            self._ahead = None
+
+    def _wanted(self, events: Sequence[int], idle: bool) -> int | None:
+        for event in events:
+            for near in (event, event + _AHEAD, event - _AHEAD):
+                if 0 <= near < self.size and self._row_of.item(near) < 0 and near in self.events_with(event):
+                    return near
+        if idle and self.size and not self.outgrows_its_cache:
+            event = int(self._row_of.argmin())
+            return event if self._row_of[event] < 0 else None
+        return None
+
+    def _build(self, event: int) -> Work[None]:
         """The block that holds this event."""
         index, within = self.locate(event)
-        route, first, slot = self.routes[index], within - within % BLOCK, self._oldest
-        self._oldest = (slot + 1) % _CACHED_BLOCKS
-        tables = build_tables(route, first)
+        route, first = self.routes[index], within - within % BLOCK
+        tables = yield from build_tables(route, first)
+        if self._row_of[event] >= 0:  # a scan could not wait for it
+            return
+        slot, self._built = self._built % _CACHED_BLOCKS, self._built + 1
         self._cache[slot * BLOCK :][: len(tables)] = tables
         slopes = slopes_at(route, first + np.arange(len(tables))).reshape(2, -1)
         self.slopes[:, slot * BLOCK * BINS :][:, : slopes.shape[1]] = slopes
-        self._row_of[self._events_in[slot]] = -1
+        self._row_of[slice(*self._events_in[slot])] = -1
         start = event - within % BLOCK
-        self._events_in[slot] = slice(start, start + len(tables))
-        self._row_of[self._events_in[slot]] = slot * BLOCK + np.arange(len(tables))
+        self._events_in[slot] = start, start + len(tables)
+        self._row_of[start : start + len(tables)] = slot * BLOCK + np.arange(len(tables))
 
     def _landmarks(self) -> dict[str, Ints]:
         """By label: rows of event, x and y, in order of event."""

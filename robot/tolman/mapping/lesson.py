@@ -97,10 +97,15 @@ class Lesson:
         due = self._marks or sum(observation.millis for observation in self._unsaved) >= _PIECE_MILLIS
         return self._close_piece() if due and self.started else None
 
+    def close(self) -> tuple[bytes, ...]:
+        """All its pieces, of which there are none if it never had a reading."""
+        if self.started:
+            self._fixes += [(row, fix) for _, row, fix in self._recent_fixes]
+            self._close_piece()
+        return tuple(self._pieces)
+
     def finish(self, draft: bool = False) -> Route:
-        self._fixes += [(row, fix) for _, row, fix in self._recent_fixes]
-        self._close_piece()
-        return _route_from(self._pieces, draft)
+        return route_from(self.close(), draft)
 
     def _close_piece(self) -> bytes:
         rows, sonars = self._unsaved, len(self._ring.bearings)
@@ -124,9 +129,9 @@ class Lesson:
 
 def recover_draft(pieces: Sequence[bytes]) -> Route | None:
     """The route that a drive had become when it was cut short."""
-    return _route_from(pieces, draft=True) if pieces else None
+    return route_from(pieces, draft=True) if pieces else None
 
 
-def _route_from(packed: Sequence[bytes], draft: bool) -> Route:
+def route_from(packed: Sequence[bytes], draft: bool) -> Route:
     pieces = [unpack(piece, _Piece) for piece in packed]
     return build_route(pieces[0].route, spliced([piece.drive for piece in pieces]), draft)

@@ -5,6 +5,7 @@ neighbouring views heard through are dropped. A point answers only to sonars aim
 first heard from, since a smooth wall is silent at a slant. Where the event's own view is known, it overrules.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from tolman.arrays import Bools, Ints
 from tolman.fixed_point import ARCTANGENT, BIN, BINS, SHIFT, bin_of, cos_sin, length, metres
 from tolman.mapping.route import Route
 from tolman.mapping.views import turned, widened
+from tolman.mapping.work import Work
 from tolman.perception.range_codes import AT_AN_EDGE, INFERRED, NO_ECHO, RANGES, UNKNOWN, encode
 
 LANES = 9  # offsets to the side of an event, the middle one being the taught line
@@ -25,6 +27,7 @@ _ARC_POINTS = 5
 _SLANT = 591  # 1024 x tan 30 degrees
 _EDGE = 12  # codes between one bearing and the next
 _SAME_SURFACE = 10  # codes
+_PAIRS_AT_A_TIME = 14_000  # of viewer and point: a slice of the work, which stays in the processor's cache
 _OFFSETS = (np.arange(LANES) - MIDDLE) * LANE
 
 
@@ -34,7 +37,7 @@ class _Points(NamedTuple):
     bearing: Ints  # that each was heard along
 
 
-def build_tables(route: Route, first: int) -> Ints:
+def build_tables(route: Route, first: int) -> Work[Ints]:
     """[event, lane, bearing from its heading] for up to BLOCK events."""
     block = slice(first, first + BLOCK)
     poses, courses = route.poses[block].astype(np.int64), route.courses[block].astype(np.int64)
@@ -43,8 +46,8 @@ def build_tables(route: Route, first: int) -> Ints:
     if not route.drivable:
         return guessed
     around = slice(max(first - _NEIGHBOURS, 0), first + BLOCK + _NEIGHBOURS)
-    points = _surfaces(route.poses[around].astype(np.int64), route.views[around], route.ring.cone)
-    mapped = _nearest_in_cones(points, poses, courses, route.ring.cone, route.ring.reach)
+    points = yield from _surfaces(route.poses[around].astype(np.int64), route.views[around], route.ring.cone)
+    mapped = yield from _nearest_in_cones(points, poses, courses, route.ring.cone, route.ring.reach)
 
     # Moving each entry by the map's error on the taught line removes its bias and its drift.
     error = views.astype(np.int64) - mapped[:, MIDDLE]
@@ -83,7 +86,7 @@ def _shifted(views: Ints, courses: Ints) -> Ints:
     return np.where(views[:, None] == UNKNOWN, UNKNOWN, encode(ranges))
 
 
-def _surfaces(poses: Ints, views: Ints, cone: int) -> _Points:
+def _surfaces(poses: Ints, views: Ints, cone: int) -> Work[_Points]:
     event, bearing = np.nonzero(views < NO_ECHO)
     spread = (np.arange(_ARC_POINTS) - _ARC_POINTS // 2) * cone // (_ARC_POINTS - 1)
     bearings = ((poses[event, 2] + bearing * BIN)[:, None] + spread).ravel()
@@ -91,56 +94,62 @@ def _surfaces(poses: Ints, views: Ints, cone: int) -> _Points:
     cos, sin = cos_sin(bearings)
     x, y = poses[event, :2].repeat(_ARC_POINTS, axis=0).T
     points = _Points(x + ((ranges * cos) >> SHIFT), y + ((ranges * sin) >> SHIFT), bearings)
-    kept = _borne_out(points, poses, views, cone)
+    kept = yield from _borne_out(points, poses, views, cone)
     return _Points(*(part[kept] for part in points))
 
 
-def _borne_out(points: _Points, poses: Ints, views: Ints, cone: int) -> Bools:
+def _borne_out(points: _Points, poses: Ints, views: Ints, cone: int) -> Work[Bools]:
     half = max((cone + BIN) // 2 // BIN, 1)
     clear_to = _over_cone(np.where(views < NO_ECHO, RANGES[views], 0), half)
-    silent = _over_cone((views == NO_ECHO).astype(np.int64), half)
-    viewer, point, bearing, distance = _in_sight(points, poses[:, 0], poses[:, 1])
-    cell = viewer * BINS + bin_of(bearing - poses[:, 2].take(viewer))
-    clear = clear_to.take(cell)
-    slack = metres(0.04) + distance // 20
-    through = clear > distance + slack
-    agrees = ~through & (clear >= distance - slack)
-    unheard = (clear == 0) & (silent.take(cell) > 0) & (distance < clear_to.max(initial=0))
-    count = len(points.x)
-    votes_for, votes_against, misses = (
-        np.bincount(point[vote], minlength=count) for vote in (agrees, through, unheard)
-    )
-    return 6 * votes_against + 2 * misses <= votes_for
+    silent = _over_cone(views == NO_ECHO, half) & (clear_to == 0)
+    against, farthest = np.zeros(len(points.x), np.int64), clear_to.max(initial=0)
+    for viewer, point, bearing, distance in _in_sight(points, poses[:, 0], poses[:, 1]):
+        cell = viewer * BINS + bin_of(bearing - poses[:, 2].take(viewer))
+        beyond, slack = clear_to.take(cell) - distance, metres(0.04) + distance // 20
+        through, agrees, unheard = (
+            beyond > slack,
+            np.abs(beyond) <= slack,
+            silent.take(cell) & (distance < farthest),
+        )
+        for vote, weight in ((through, 6), (unheard, 2), (agrees, -1)):
+            against += weight * np.bincount(point.compress(vote), minlength=len(against))
+        yield
+    return against <= 0
 
 
-def _nearest_in_cones(points: _Points, poses: Ints, courses: Ints, cone: int, reach: int) -> Ints:
+def _nearest_in_cones(points: _Points, poses: Ints, courses: Ints, cone: int, reach: int) -> Work[Ints]:
     cos, sin = cos_sin(courses[:, None])
     x = (poses[:, :1] - ((sin * _OFFSETS) >> SHIFT)).ravel()
     y = (poses[:, 1:2] + ((cos * _OFFSETS) >> SHIFT)).ravel()
-    viewer, _, bearing, distance = _in_sight(points, x, y)
-    # Half bins, so that a cone's edge falls within 1.4 degrees.
-    half_bin = ((bearing - poses[:, 2].take(viewer // LANES) + BIN // 4) >> 9) & (2 * BINS - 1)
-    ordered = np.sort(((viewer * 2 * BINS + half_bin) << 8 | encode(distance)).astype(np.int32))
-    first = np.diff(ordered >> 8, prepend=-1) > 0
     closeness = np.zeros((len(x), 2 * BINS), np.uint8)
-    closeness.flat[ordered[first] >> 8] = UNKNOWN - (ordered[first] & 255)
+    for viewer, _, bearing, distance in _in_sight(points, x, y):
+        # Half bins, so that a cone's edge falls within 1.4 degrees.
+        half_bin = ((bearing - poses[:, 2].take(viewer // LANES) + BIN // 4) >> 9) & (2 * BINS - 1)
+        ordered = np.sort(((viewer * 2 * BINS + half_bin) << 8 | encode(distance)).astype(np.int32))
+        first = ordered.compress(np.diff(ordered >> 8, prepend=-1) > 0)
+        closeness.put(first >> 8, UNKNOWN - (first & 255))
+        yield
     nearest = UNKNOWN - _over_cone(closeness, max((cone - BIN // 4) // BIN, 1))[:, ::2].astype(np.int64)
     nearest[nearest > encode(np.array([reach + reach // 4]))] = UNKNOWN
     return nearest.reshape(len(poses), LANES, BINS)
 
 
-def _in_sight(points: _Points, x: Ints, y: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+def _in_sight(points: _Points, x: Ints, y: Ints) -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
     """The pairs of viewer and point that face each other, with the bearing and distance of each."""
     cos, sin = (part.astype(np.int32) >> 4 for part in cos_sin(points.bearing))
     # Millimetre-sized units about a nearby origin keep this, the largest sum here, within 32 bits.
-    dx = ((points.x - x[0]) >> 4).astype(np.int32) - ((x - x[0]) >> 4).astype(np.int32)[:, None]
-    dy = ((points.y - y[0]) >> 4).astype(np.int32) - ((y - y[0]) >> 4).astype(np.int32)[:, None]
-    ahead, aside = (dx * cos + dy * sin) >> 10, (dy * cos - dx * sin) >> 10
-    pairs = np.flatnonzero(np.abs(aside) * 1024 < ahead * _SLANT)
-    viewer, point = np.divmod(pairs, max(len(points.x), 1))
-    ahead, aside = ahead.take(pairs).astype(np.int64), aside.take(pairs).astype(np.int64)
-    bearing = points.bearing.take(point) + np.sign(aside) * ARCTANGENT.take(np.abs(aside) * 1024 // ahead)
-    return viewer, point, bearing, length(ahead, aside) << 4
+    point_x, x = [((each - x[0]) >> 4).astype(np.int32) for each in (points.x, x[:, None])]
+    point_y, y = [((each - y[0]) >> 4).astype(np.int32) for each in (points.y, y[:, None])]
+    count = max(len(point_x), 1)
+    viewers = _PAIRS_AT_A_TIME // count + 1
+    for first in range(0, len(x), viewers):
+        dx, dy = point_x - x[first : first + viewers], point_y - y[first : first + viewers]
+        ahead, aside = (dx * cos + dy * sin) >> 10, (dy * cos - dx * sin) >> 10
+        pairs = np.flatnonzero(np.abs(aside) * 1024 < ahead * _SLANT)
+        viewer = pairs // count
+        point, ahead, aside = pairs - viewer * count, ahead.take(pairs), aside.take(pairs)
+        bearing = points.bearing.take(point) + np.sign(aside) * ARCTANGENT.take(np.abs(aside) * 1024 // ahead)
+        yield first + viewer, point, bearing, length(ahead, aside) << 4
 
 
 def _over_cone(values: Ints, half: int) -> Ints:

@@ -65,6 +65,7 @@ class Predictor:
         self._parameters, self._reach = parameters, reach
         self._facing = np.full(sonars, ONE // 2)
         self._past = np.zeros((4, 0), np.int64)  # x, y, bearing, range
+        echo_kernel(reach, SHARP, parameters.dropout)  # now, and not in some tick
         self._usual = 0
         self.error = 0  # the share of the last scan that was change, up to ONE
         self.surprised = False  # that was well above the usual share

@@ -49,6 +49,7 @@ class CommandServer:
         self._admission = Admission(loop.boot)
         self._admitted: asyncio.Queue[tuple[Request, bool]] = asyncio.Queue()  # and whether stale
         self._tasks = asyncio.TaskGroup()
+        self._turn = asyncio.Lock()  # orders wait for a lesson to end, in the order that they came
         link.subscribe(topics.ORDER, self._hear, loop.name)
 
     async def run(self) -> None:
@@ -118,7 +119,12 @@ class CommandServer:
             if isinstance(order, Restore):
                 await self._writer.stored()  # the route may still be on its way to the bin
                 order, unbinned = await self._writer.call(partial(adoption, self._writer.store, order))
-            changes = self._dispatcher.obey(order, id)
+            if isinstance(order, orders.Estop) and self._turn.locked():
+                self._dispatcher.obey(order, id)  # at once, and again after the orders that came before it
+            async with self._turn:
+                if isinstance(order, orders.Stop) and self._loop.teaching:
+                    await self._loop.close_lesson()
+                changes = self._dispatcher.obey(order, id)
         except (InputError, JobError) as error:
             return _refusal(id, error)
         if unbinned:

@@ -5,6 +5,7 @@ import contextlib
 import logging
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import TypeVar
 
 from msgspec.structs import asdict, replace
@@ -21,6 +22,7 @@ from tolman.link.connection import Connection, Incoming
 from tolman.link.errands import Source
 from tolman.link.messages import SEEKING, STOPS, UNDER_WAY, Drive, Report
 from tolman.recording.format import Posting, as_recorded
+from tolman.runtime.aside import aside
 from tolman.runtime.errand_runner import ErrandRunner
 from tolman.runtime.notify import Notifier
 from tolman.runtime.outside import Asker, Onlooker
@@ -244,6 +246,13 @@ class ControlLoop:
             raise InputError(f"it seeks its dock only when idle and not driven, and it is {self.status.mode}")
         self._create.seek_dock()
 
+    async def close_lesson(self) -> None:
+        """Halts the teacher's drive, and makes its route on a thread, so that `Stop` holds up no tick."""
+        self.obey(orders.CloseLesson(), "")
+        if lesson := self._core.pilot.closed_lesson:
+            with contextlib.suppress(InputError):  # `Stop` meets it again, and reports it
+                await aside(partial(lesson.added_to, self._core.pilot.map))
+
     def obey(
         self, order: orders.Order, id: str, source: Source = "order", schedule: str | None = None
     ) -> list[Storable]:
@@ -256,6 +265,6 @@ class ControlLoop:
             raise InputError(self._grounded)
         if isinstance(order, orders.Estop):
             self._base.drive(STILL)
-        if isinstance(order, STOPS) or self.status.mode == "estopped":
+        if isinstance(order, (*STOPS, orders.CloseLesson)) or self.status.mode == "estopped":
             self._teleop.interrupt(monotonic())
         return self.errands.apply(order, id, source, schedule)

@@ -84,7 +84,9 @@ def test_past_the_end_of_a_route_a_wall_alongside_is_no_nearer_but_one_ahead_is(
 def test_a_search_of_a_large_store_builds_tables_for_few_of_its_proposals(corner, monkeypatch):
     (route,), built = corner.routes, []
     atlas, random, relocalizer = copies_of(route, 4000), RandomGenerator(), Relocalizer(route.ring)
-    monkeypatch.setattr(atlas, "_build", lambda block, build=atlas._build: built.append(build(block)))
+    monkeypatch.setattr(
+        atlas, "_build", lambda block, build=atlas._build: built.append(block) or build(block)
+    )
     for call in range(200):
         relocalizer.guesses(atlas, heard_at(route, call % route.event_count), [], random, 1)
     assert 10 < len(built) < 100
