@@ -23,7 +23,7 @@ _CORE = (
 )  # fmt: skip
 _PLAIN = {
     ("collections", "deque"),
-    *(("builtins", name) for name in ("set", "frozenset", "complex", "range", "slice")),
+    *(("builtins", name) for name in ("set", "frozenset", "complex", "range")),
 }
 
 
