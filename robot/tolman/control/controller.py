@@ -111,7 +111,7 @@ class Controller:
         if local_map.felt.bars(onward):
             return self._halt(local_map.felt.met)
         fenced = self._is_fenced(stretch)
-        self.dodging = self._dodger.is_needed(stretch, self._worth_dodging())
+        self.dodging = not way.astern and self._dodger.is_needed(stretch, self._worth_dodging())
         if self.dodging:
             fence = local_map.overhead.walls if fenced else None
             twist = self._dodger.dodge(stretch, local_map.movers, local_map.points, fence)
@@ -124,7 +124,8 @@ class Controller:
             follower = self._follower
             if way.proven and follower.hemmed_in and (follower.blocked or not local_map.people_about):
                 local_map.obstacle_map.clear_taught_track(stretch.line.sample(stretch.along + TRACK_AHEAD))
-            twist = follower.follow(stretch, self._obstacles(fenced), local_map.people_about and not fenced)
+            keep_right = local_map.people_about and not fenced
+            twist = follower.follow(stretch, self._obstacles(fenced), keep_right, way.astern)
             wish = self._steered(twist, follower.kept, NO_ROOM if follower.blocked else None)
             wish = replace(wish, reached=follower.reached)
         return replace(

@@ -36,6 +36,7 @@ class PathFollower:
         self._right_by = min(0.5 * self._planner.roomy, robot.driving.max_detour / 2)
         self._detour: Detour | None = None
         self._planned = -math.inf
+        self._astern = False
         self._stopped_since: float | None = None
         self._last_call = -math.inf
         self._gained = 0.0  # metres along the line since `_gaining_since`
@@ -48,10 +49,10 @@ class PathFollower:
     def hemmed_in(self) -> bool:
         return self.blocked or (self._detour is not None and not self._detour.open)
 
-    def follow(self, stretch: LineAhead, obstacles: Points, keep_right: bool) -> Twist:
+    def follow(self, stretch: LineAhead, obstacles: Points, keep_right: bool, astern: bool = False) -> Twist:
         motion, body = self._motion, self._body
-        if motion.t - self._last_call > 1.0:
-            self._detour, self._stopped_since = None, None
+        if motion.t - self._last_call > 1.0 or astern != self._astern:
+            self._detour, self._stopped_since, self._astern = None, None, astern
             self._got_on()
         self._last_call, self.reached, self.kept = motion.t, False, None
         self._gained += dot(motion.velocity, stretch.line.direction(stretch.along)) * motion.elapsed
@@ -96,7 +97,7 @@ class PathFollower:
             if free < 0.01 or abs(offset) < ON_GOAL:
                 return self._look_round(offset)
         self._stopped_since = None
-        return self._steering.towards(offset, speed, stretch.heading)
+        return self._make_for(offset, speed, stretch.heading)
 
     def _finish(self, stretch: LineAhead, obstacles: Points) -> Twist | None:
         """The last straight run, if it is clear. A goal may lie nearer to a wall than a detour would go."""
@@ -110,7 +111,10 @@ class PathFollower:
             return None
         self._detour = self._stopped_since = None
         speed = min(self._body.max_speed, self._speed_to_stop_in(abs(offset)))
-        return self._steering.towards(offset, speed, stretch.heading)
+        return self._make_for(offset, speed, stretch.heading)
+
+    def _make_for(self, offset: complex, speed: float, heading: float) -> Twist:
+        return (self._steering.astern if self._astern else self._steering.towards)(offset, speed, heading)
 
     def _got_on(self) -> None:
         self._gained, self._gaining_since, self.blocked = 0.0, self._motion.t, False
@@ -156,4 +160,4 @@ class PathFollower:
         if waited > LOOK_ROUND_AFTER and not self.blocked:
             self.blocked, self._gained = True, 0.0
         sweep = LOOK_ROUND_ANGLE * math.sin(max(waited - LOOK_ROUND_AFTER, 0.0))
-        return self._steering.turn(cmath.phase(offset) + sweep - motion.heading)
+        return self._steering.turn(cmath.phase(-offset if self._astern else offset) + sweep - motion.heading)

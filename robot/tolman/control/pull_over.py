@@ -78,8 +78,7 @@ class PullOver:
             return STILL
         speed = min(body.max_speed, stopping_speed(abs(offset), self._steering.lag, body.max_accel))
         if backwards[best]:
-            mirrored = self._steering.towards(-offset, speed)
-            return Twist(-mirrored.vx, 0.0, mirrored.wz)
+            return self._steering.astern(offset, speed)
         return self._steering.towards(offset, speed, stretch.heading)
 
     def _places_behind(self, stretch: LineAhead, left: complex) -> Points:

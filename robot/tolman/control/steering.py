@@ -52,6 +52,13 @@ class Steering:
             turn = math.copysign(self._body.max_turn, turn)
         return Twist(speed, 0.0, turn)
 
+    def astern(self, offset: complex, speed: float, heading: float | None = None) -> Twist:
+        """The same, but a differential body goes tail first."""
+        if self._body.drive == "holonomic":
+            return self.towards(offset, speed, heading)
+        mirrored = self.towards(-offset, speed)
+        return Twist(-mirrored.vx, 0.0, mirrored.wz)
+
     def eased(self, twist: Twist) -> Twist:
         """As much of the change to a twist as the wheels can make in one tick.
 

@@ -16,6 +16,7 @@ class Way(Struct, frozen=True, eq=False):
     headings: Floats  # as taught; a holonomic body holds them
     ends: bool  # the last point is the goal
     proven: bool = True  # it is laid out from a proven place, and not from a guess
+    astern: bool = False  # it is driven in reverse
 
 
 class Stand(Struct, frozen=True):
@@ -65,4 +66,3 @@ class Feedback(Struct, frozen=True):
     reached: bool = False  # the way's end, the pose, the object or the track
     limit: str = ""  # the reason of the speed limit that binds, however slightly
     room_to_pass: bool = True  # for another such robot, beside this one
-    stirring: bool = False  # something near it is moving

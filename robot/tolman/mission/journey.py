@@ -18,7 +18,7 @@ from tolman.mission.modes import Trigger
 from tolman.mission.moment import Decision, Moment
 from tolman.mission.parameters import PARAMETERS
 from tolman.mission.progress_checker import ProgressChecker
-from tolman.mission.single_lane import LONGEST, SingleLane
+from tolman.mission.single_lane import LONGEST, Phase, SingleLane
 from tolman.mission.way import first_step, way_ahead
 from tolman.perception.ring import Ring
 
@@ -40,7 +40,7 @@ class Journey:
         self._plan = Plan(network, network.goals(goal))
         self._check: Plan | None = None  # a drive away from the goal, to come back surer
         self._checked = 0  # how far the last one went
-        self._lane = SingleLane()
+        self._lane, self._way_back = SingleLane(ring), self._plan
         self._closed: list[int] = []
         self._seen: tuple[Hypothesis, ...] = ()  # when the way was laid out and judged
         self._followed: Hypothesis | None = None
@@ -54,8 +54,16 @@ class Journey:
         return self._checker.stalled_for
 
     def step(self, now: Moment) -> Decision:
-        self._checker.update(self.remaining, now.feedback.obstruction, now.seconds)
+        if self._lane.giving_ground:
+            self._checker.wait(now.seconds)
+        else:
+            self._checker.update(self.remaining, now.feedback.obstruction, now.seconds)
+        phase = self._lane.phase
         self._lane.update(now, self._checker.is_held)
+        if self._lane.phase != phase:
+            self.way = self.remaining = None
+            if self._lane.phase == Phase.BACKING_OUT:
+                self._checker.measure_afresh()
         self._look.note_travel(now.distance)
         decision = self._decide(now)
         if not isinstance(decision.action, Follow):
@@ -69,10 +77,11 @@ class Journey:
         return decision
 
     def _decide(self, now: Moment) -> Decision:
-        if self._check and not self._lane.backing and now.estimate.confidence >= PARAMETERS.checked:
+        if self._check and now.estimate.confidence >= PARAMETERS.checked:
             self._check = self.way = None
             self._checker.measure_afresh()
-        estimate, atlas, plan = now.estimate, now.network.atlas, self._check or self._plan
+        estimate, atlas, backing = now.estimate, now.network.atlas, self._lane.backing
+        plan = self._way_back if backing else self._check or self._plan
         if estimate.hypotheses is not self._seen or self.way is None:
             self._seen, self._followed, self.way = estimate.hypotheses, self._to_follow(estimate, plan), None
         if (followed := self._followed) is None:
@@ -87,7 +96,7 @@ class Journey:
         self.steering = Steering(followed.route, followed.spot, onward)
         if self._look.is_sweeping:
             return self._look.step(now.seconds, self._look.doubt)
-        if decision := self._make_way(followed, leg, now.network):
+        if decision := self._make_way(followed, now.network, now.seconds):
             return decision
         if abs(followed.event - leg.end) <= _EVENTS_FROM_THE_END and (
             decision := self._at_end_of(leg, followed, spot, now)
@@ -96,30 +105,31 @@ class Journey:
         self._rested = 0.0
         if (way := self.way) is None:
             way = way_ahead(atlas, plan, followed.event, spot, now.pose)
-            way = self.way = structs.replace(way, proven=followed.proven)
+            way = self.way = structs.replace(way, proven=followed.proven, astern=backing)
             if not self._rule.allows(followed, first_step(way, now.pose, PARAMETERS.stretch), now):
                 return self._look.step(now.seconds, _why_not(now))
-        if self._checker.held_for > PARAMETERS.divert_after:
+        if self._checker.held_for > PARAMETERS.divert_after and not self._lane.giving_ground:
             self._divert(followed.event, now.network)
-        reason = _MAKING_WAY if self._lane.backing else _MAKING_SURE
-        return Decision(Follow(way), reason=reason if self._check else "")
+        return Decision(Follow(way), reason=_MAKING_WAY if backing else _MAKING_SURE if self._check else "")
 
-    def _make_way(self, followed: Hypothesis, leg: Leg, network: Network) -> Decision | None:
-        """Backs out of a blocked lane and stands a while. None while it should drive."""
-        lane, route = self._lane, network.atlas.routes[followed.route]
+    def _make_way(self, followed: Hypothesis, network: Network, seconds: float) -> Decision | None:
+        """Gives ground in a blocked lane, backs out of it, and stands a while. None while it should drive."""
+        lane, event = self._lane, followed.event
         assert self.steering is not None
-        if lane.backing and (lane.is_clear or self._check is None or abs(followed.event - leg.end) <= 1):
-            lane.stand()
-            self._check = None
-        elif lane.should_back_out(self.steering.onward > 0) and route.ring.sees_behind and not self._check:
-            events, along = network.atlas.events_with(followed.event), route.along
-            back = along[followed.event - events[0]] - self.steering.onward * metres(LONGEST)
-            self._check = Plan(network, [events[min(int(along.searchsorted(back)), len(events) - 1)]])
-            lane.back_out()
-        elif not lane.standing:
+        if lane.phase == Phase.OFFERING:
+            # A guess that is blocked is more likely wrong, and another way is better than a contest.
+            if not followed.proven or self._check or self._other_way(event, self.steering.onward, network):
+                lane.drive_on()
+                return None
+            events, along = network.atlas.events_with(event), network.atlas.routes[followed.route].along
+            back = along[event - events[0]] - self.steering.onward * metres(LONGEST)
+            self._way_back = Plan(network, [events[min(int(along.searchsorted(back)), len(events) - 1)]])
+            lane.give_ground()
+        elif lane.phase == Phase.STANDING:
+            self._checker.measure_afresh()
+            self._checker.excuse(seconds)
+        elif lane.phase != Phase.LISTENING:
             return None
-        self.remaining = None
-        self._checker.measure_afresh()
         return Decision(Stand(), reason=_MAKING_WAY)
 
     def _refinement(self, leg: Leg, followed: Hypothesis, now: Moment) -> Spot:
@@ -151,7 +161,8 @@ class Journey:
 
     def _without_a_way(self, now: Moment) -> Decision:
         self.steering = self.remaining = None
-        if self._check or self._closed:
+        if self._check or self._closed or self._lane.backing:
+            self._lane.drive_on()
             self._check, self._closed, self._plan = None, [], Plan(now.network, self._plan.goals)
             return Decision(Stand())
         if (best := now.estimate.best) is None or now.estimate.confidence < SURE:
@@ -172,6 +183,9 @@ class Journey:
             if min(gap, on_the_next) < _AT_A_JOIN or abs(followed.event - leg.end) <= 1:
                 self.steering = steering._replace(crossing=(leg.end, leg.crossing))
             return None
+        if self._lane.backing:  # it can go no farther back
+            self._lane.stand()
+            return Decision(Stand())
         if not self._rested:
             held_back = now.feedback.reached or self._checker.is_held  # by something at the goal
             if gap > (_NEAR_GOAL if held_back else _ON_THE_SPOT if self._refined != ORIGIN else _AT_GOAL):
@@ -225,19 +239,26 @@ class Journey:
         ahead = event + 2 * self.steering.onward
         self.way = None
         self._checker.measure_afresh()
+        if self._lane.backing:
+            self._lane.stand()
+            return
         if self._check is not None:
-            self._check, self.steering = None, self.steering._replace(blocked=not self._lane.backing)
+            self._check, self.steering = None, self.steering._replace(blocked=True)
             return
         if all(abs(ahead - closed) > _EVENTS_FROM_THE_END for closed in self._closed):
             self.steering = self.steering._replace(
                 blocked=True, shut=ahead if ahead in network.atlas.events_with(event) else None
             )
-        closed = [*self._closed, ahead]
-        for attempt in (closed, [ahead]):
-            if (plan := Plan(network, self._plan.goals, attempt)).leg_from(event) is not None:
-                self._plan, self._closed = plan, attempt
-                return
-        self._closed = closed[-16:]
+        stays = self._plan, [*self._closed, ahead][-16:]
+        self._plan, self._closed = self._other_way(event, self.steering.onward, network) or stays
+
+    def _other_way(self, event: int, onward: int, network: Network) -> tuple[Plan, list[int]] | None:
+        """With the events that it avoids."""
+        shut = event + 2 * onward
+        for closed in ([*self._closed, shut], [shut]):
+            if (plan := Plan(network, self._plan.goals, closed)).leg_from(event) is not None:
+                return plan, closed
+        return None
 
 
 def _why_not(now: Moment) -> str:

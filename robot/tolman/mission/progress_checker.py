@@ -10,7 +10,7 @@ NO_NEARER = "It is getting no nearer to its goal."
 class ProgressChecker:
     def __init__(self) -> None:
         self.stalled_for = 0.0  # seconds since it last made progress
-        self._excused = 0.0  # those of them in which it was lost, and did not try
+        self._excused = 0.0  # those of them in which it was lost or made way, and did not try
         self.held_for = 0.0  # seconds under an obstruction; a moment's freedom does not end it
         self._mark = math.inf  # the metres that were left then
         self._obstruction = ""
@@ -25,6 +25,10 @@ class ProgressChecker:
             if self._mark < math.inf:
                 self.stalled_for = self._excused = 0.0
             self._mark = remaining
+
+    def wait(self, seconds: float) -> None:
+        """It is not trying to get on, so whatever held it up is taken to be there still."""
+        self.stalled_for += seconds
 
     def excuse(self, seconds: float) -> None:
         self._excused += seconds

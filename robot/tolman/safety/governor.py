@@ -80,7 +80,6 @@ class Governor:
             wish.reached,
             least.reason if least else "",
             wish.room_to_pass,
-            local_map.strangers.stirring,
         )
         return Governed(sent, least, feedback)
 
