@@ -119,7 +119,7 @@ def _stretch(network: Network, start: int, end: int) -> tuple[str, float, float]
 
 def _junctions(network: Network) -> Iterator[Junction]:
     atlas, pairs = network.atlas, dict[tuple[int, int], list[int]]()
-    for event, crossings in sorted(network.joins.items()):
+    for event, crossings in network.joins.items():
         for crossing in crossings:
             if crossing.to < event:
                 pairs.setdefault((atlas.route_of.item(event), atlas.route_of.item(crossing.to)), []).append(

@@ -15,8 +15,9 @@ from tolman.localization.parameters import PARAMETERS, WHOLE, Parameters
 from tolman.localization.particle_filter import propagated, reweighted
 from tolman.localization.posterior import Posterior
 from tolman.localization.sampler import Sampler
+from tolman.mapping.crossings import Crossing
 from tolman.mapping.experience import Experience
-from tolman.mapping.network import Crossing, Network
+from tolman.mapping.network import Network
 from tolman.perception.observation import Observation
 from tolman.perception.ring import Ring
 from tolman.perception.scan_buffer import Scan

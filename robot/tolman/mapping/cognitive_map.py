@@ -23,7 +23,7 @@ MAX_EVENTS = 4_000_000
 
 def check_ring(route: Route, ring: Ring) -> None:
     """The sonars' order and reach, and the body's size, may differ; bearings and cones may not."""
-    matched = all(
+    matched = route.ring.bearings == ring.bearings or all(
         any(abs(signed(mine - theirs)) < degrees(3) for theirs in one.bearings)
         for one, other in ((ring, route.ring), (route.ring, ring))
         for mine in other.bearings

@@ -28,30 +28,22 @@ class Factors(NamedTuple):
 
 class NormalEquations:
     def __init__(self, factors: Sequence[Factors], size: int) -> None:
-        self._size = size
-        self._entries = np.concatenate([(c[:, :, None] * size + c[:, None]).ravel() for c, _, _ in factors])
-        self._values = np.concatenate([(j.swapaxes(1, 2) @ j).ravel() for _, j, _ in factors])
+        self._factors, self._size = factors, size
         columns = np.concatenate([c.ravel() for c, _, _ in factors])
         pulls = np.concatenate([(j * r[..., None]).sum(axis=1).ravel() for _, j, r in factors])
         self.gradient: Floats = np.bincount(columns, pulls, size).astype(float)
 
     def matrix(self) -> Floats:
-        return (
-            np.bincount(self._entries, self._values, self._size**2)
-            .astype(float, copy=False)
-            .reshape(self._size, -1)
-        )
+        return _matrix(self._factors, self._size)
 
     def solved_in_blocks(self, starts: Ints) -> Work[Floats]:
-        """The preconditioner solves exactly within each block of consecutive unknowns."""
-        entries, which = np.unique(self._entries, return_inverse=True)
-        values, (rows, columns) = np.bincount(which, self._values), np.divmod(entries, self._size)
+        """The preconditioner solves exactly within each block of consecutive unknowns.
+
+        The whole matrix is never formed, as its entries would take ten times the memory of the factors.
+        """
         blocks = []
         for start, end in zip(starts.tolist(), [*starts[1:].tolist(), self._size], strict=True):
-            own = np.arange(*np.searchsorted(rows, [start, end]))
-            own = own[(columns[own] >= start) & (columns[own] < end)]
-            block = np.zeros((end - start, end - start))
-            block[rows[own] - start, columns[own] - start] = values[own]
+            block = _matrix([_within(each, start, end) for each in self._factors], end - start)
             blocks.append((slice(start, end), np.linalg.inv(block)))
             yield
         step, left, search, before = np.zeros(self._size), self.gradient, np.zeros(self._size), 1.0
@@ -60,8 +52,29 @@ class NormalEquations:
             if (now := float(left @ eased)) < _TOLERANCE:
                 break
             search = eased + now / before * search
-            pushed = np.bincount(rows, values * search[columns], self._size)
+            pushed = self._times(search)
             length = now / (search @ pushed)
             step, left, before = step + length * search, left - length * pushed, now
             yield
         return step
+
+    def _times(self, vector: Floats) -> Floats:
+        product = np.zeros(self._size)
+        for columns, jacobian, _ in self._factors:
+            pulls = np.einsum("fru,fr->fu", jacobian, np.einsum("fru,fu->fr", jacobian, vector[columns]))
+            product += np.bincount(columns.ravel(), pulls.ravel(), self._size)
+        return product
+
+
+def _matrix(factors: Sequence[Factors], size: int) -> Floats:
+    entries = np.concatenate([(c[:, :, None] * size + c[:, None]).ravel() for c, _, _ in factors])
+    values = np.concatenate([(j.swapaxes(1, 2) @ j).ravel() for _, j, _ in factors])
+    return np.bincount(entries, values, size**2).astype(float, copy=False).reshape(size, -1)
+
+
+def _within(factors: Factors, start: int, end: int) -> Factors:
+    """What they say of these unknowns, with the others held still."""
+    inside = (start <= factors.columns) & (factors.columns < end)
+    some = np.unique(np.flatnonzero(inside) // inside.shape[1])
+    columns, jacobian, residual = (part[some] for part in factors)
+    return Factors((columns - start) * inside[some], jacobian * inside[some, None], residual)

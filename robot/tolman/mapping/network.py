@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 from tolman.fixed_point import Spot, metres
 from tolman.mapping.amendments import Amendments, Closure
 from tolman.mapping.atlas import Atlas
+from tolman.mapping.crossings import Crossings
 from tolman.mapping.layout import Layout
 from tolman.mapping.route import Join, Route
 from tolman.mapping.shared_floor import on_the_floor_of
@@ -21,13 +22,6 @@ from tolman.mapping.shared_floor import on_the_floor_of
 _TOLLS = {"shut": metres(500), "retaught": metres(2)}  # for each event
 _EVENTS_OF_A_SLIDE = 15
 _POINT = re.compile(r"(.+?) *@ *([0-9]{1,7}(?:\.[0-9]*)?) *m?")
-
-
-class Crossing(NamedTuple):
-    """Leads to another route's event. `poses` is one pose in both routes' frames, where that is known."""
-
-    to: int
-    poses: tuple[Spot, Spot] | None
 
 
 class Bar(NamedTuple):
@@ -51,7 +45,7 @@ class Network:
         }
         self.places: dict[str, list[int]] = {}
         self.places_at: dict[int, list[str]] = {}
-        self.joins: dict[int, list[Crossing]] = {}
+        joined = []
         for first, route in zip(atlas.firsts.tolist(), atlas.routes, strict=True):
             for event, place in (mark for mark in route.marks if (route.id, *mark) not in set_aside):
                 self.places.setdefault(place, []).append(first + event)
@@ -59,10 +53,10 @@ class Network:
             for join in _joins_of(route, layout, amendments):
                 other = atlas.index_of.get(join.other_id)
                 if other is not None and 0 <= join.other_event < atlas.routes[other].event_count:
-                    here, there = first + join.event, int(atlas.firsts[other]) + join.other_event
-                    spot = route.spot(join.event)
-                    self.joins.setdefault(here, []).append(Crossing(there, (spot, join.spot)))
-                    self.joins.setdefault(there, []).append(Crossing(here, (join.spot, spot)))
+                    joined.append(
+                        (first + join.event, atlas.firsts.item(other) + join.other_event, *join.spot)
+                    )
+        self.joins = Crossings(atlas, joined)
         self.junctions: dict[int, set[int]] = {}
         for event in (*self.places_at, *self.joins):
             self.junctions.setdefault(atlas.route_of.item(event), set()).add(event)

@@ -15,7 +15,7 @@ from tolman.mapping.straightening import ranges_of
 from tolman.mapping.submaps import disc
 from tolman.mapping.work import Work
 from tolman.perception.range_codes import NO_ECHO
-from tolman.plane import from_rows
+from tolman.plane import Points, from_rows
 
 WALL, UNKNOWN, FREE = 0, 205, 254  # the shades of ROS's map_saver
 _CELL, _MOST_CELLS = 0.07, 500_000  # a larger floor gets larger cells
@@ -51,23 +51,29 @@ def _picture(members: list[tuple[Route, Floats]]) -> Work[Picture]:
         beams_of(from_rows(poses[thinned]), poses[thinned, 2], ranges_of(route.views[thinned]), _REACH)
         for route, poses in members
     ]
-    rays = Beams(*map(np.concatenate, zip(*heard, strict=True))).spread(ring.cone * math.tau / TURN)
+    cone = ring.cone * math.tau / TURN  # one route's beams at a time are spread over it, to save memory
     body = disc(ring.radius / METRE + _CELL, _CELL / 2)
     margin = np.abs(body).max() * (1 + 1j)
-    extent = np.concatenate([rays.ends, track + margin, track - margin])
+    extent = np.concatenate(
+        [*(_outermost(each.spread(cone).ends) for each in heard), track + margin, track - margin]
+    )
     cell = max(
         _CELL, math.ceil(100 * math.sqrt(np.ptp(extent.real) * np.ptp(extent.imag) / _MOST_CELLS)) / 100
     )
-    grid, directions = Grid.around(extent, cell), direction_of(rays.angle)
+    grid = Grid.around(extent, cell)
+    directions = [direction_of(each.spread(cone).angle).astype(np.int8) for each in heard]
 
     def counted(direction: int) -> Work[Floats]:
-        chosen = np.flatnonzero(directions == direction % DIRECTIONS)
+        chosen = (
+            [part[own == direction % DIRECTIONS] for part in each.spread(cone)]
+            for each, own in zip(heard, directions, strict=True)
+        )
+        rays = [np.concatenate(parts) for parts in zip(*chosen, strict=True)]
         counts = np.zeros((2, grid.rows, grid.columns), np.float32)
-        for first in range(0, len(chosen), _RAYS_A_SLICE):
-            some = chosen[first : first + _RAYS_A_SLICE]
-            counts += np.vstack(
-                grid.counts(Beams(rays.origin[some], rays.angle[some], rays.range[some]), 0 * some, 1)
-            )
+        for first in range(0, len(rays[0]), _RAYS_A_SLICE):
+            some = Beams(*(part[first : first + _RAYS_A_SLICE] for part in rays))
+            for total, more in zip(counts, grid.counts(some, np.zeros(len(some.range), int), 1), strict=True):
+                total += more[0]
             yield
         return counts
 
@@ -76,10 +82,20 @@ def _picture(members: list[tuple[Route, Floats]]) -> Work[Picture]:
     before, own = (yield from counted(-1)), (yield from counted(0))
     for direction in range(DIRECTIONS):
         after = yield from counted(direction + 1)
-        hits, passes = own + NEXT_DIRECTION * (before + after)
-        solid, passed = np.maximum(solid, hits / (hits + 2 * passes + 0.8)), passed + own[1]
+        np.maximum(solid, _solidity(*(own + NEXT_DIRECTION * (before + after))), out=solid)
+        passed += own[1]
         before, own = own, after
     shades = np.where(solid > _SOLID, WALL, np.where(passed > _HEARD, FREE, UNKNOWN)).astype(np.uint8)
     for offset in body.tolist():
         shades.flat[grid.cells(track + offset)] = FREE
     return Picture((grid.corner.real - cell / 2, grid.corner.imag - cell / 2), cell, shades)
+
+
+def _solidity(hits: Floats, passes: Floats) -> Floats:
+    return hits / (hits + 2 * passes + 0.8)
+
+
+def _outermost(points: Points) -> Points:
+    return points[
+        [pick(axis) for axis in (points.real, points.imag) for pick in (np.argmin, np.argmax) if len(axis)]
+    ]

@@ -7,7 +7,8 @@ from itertools import count, islice
 from typing import NamedTuple
 
 from tolman.fixed_point import metres
-from tolman.mapping.network import Crossing, Network
+from tolman.mapping.crossings import Crossing
+from tolman.mapping.network import Network
 
 _JOIN_COST = metres(0.5)
 _BLIND_JOIN_COST = metres(2.5)  # the robot must stop and look round

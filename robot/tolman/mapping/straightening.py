@@ -40,13 +40,23 @@ class Walls(NamedTuple):
     group: Ints  # the walls of one group lie along or across one axis
 
 
+class Ranges:
+    """Metres by [event, bearing], with nan for no echo. They stay in the route's own codes until read."""
+
+    def __init__(self, views: Ints) -> None:
+        self._views = views
+
+    def __getitem__(self, index: slice | Ints | tuple[Ints, Ints]) -> Floats:
+        return ranges_of(self._views[index])
+
+
 class Section(NamedTuple):
     """Part of a route, straightened. Its last event is the next section's first."""
 
     points: Points
     headings: Floats
     along: Floats
-    ranges: Floats  # [event, bearing]; nan for no echo
+    ranges: Ranges
     cone: float
     nodes: Ints  # the events that the pose graph holds
     walls: Walls
@@ -101,7 +111,7 @@ def straightened(route: Route, nodes: Ints, right_angles: bool) -> Work[Section]
         np.append(0j, steps.cumsum()),
         true_headings,
         scale * along,
-        ranges,
+        Ranges(route.views[events]),
         route.ring.cone * math.tau / TURN,
         nodes - nodes[0],
         walls._replace(group=0 * walls.group) if square else walls,

@@ -70,7 +70,7 @@ class Tape:
                 format.SNAPSHOT, t, "after a rest", codec.pack(replace(entry, routes=(), memory=b""))
             )
         else:
-            bulky = isinstance(entry, orders.Learn | orders.Adopt)
+            bulky = isinstance(entry, orders.Learn | orders.Adopt | orders.Remap)
             self._reel.add_packed(
                 format.ORDER, t, type(entry).__name__ if bulky else repr(entry), codec.pack(entry)
             )

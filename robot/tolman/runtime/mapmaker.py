@@ -56,7 +56,7 @@ class Mapmaker:
                 layout = Layout(seen.digest)
             if layout is not None:
                 self._core.apply(orders.Remap(await aside(partial(codec.pack, layout))))
-            seen = None
+            seen = layout = None  # the pilot has its own copy
 
     async def _keep_showing(self) -> None:
         images: tuple[Image, ...] = ()

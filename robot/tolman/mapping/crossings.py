@@ -1,0 +1,47 @@
+"""The joins of a network, from either end. A large floor has thousands, so they are kept as arrays."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tolman.fixed_point import Spot
+from tolman.mapping.atlas import Atlas
+
+
+class Crossing(NamedTuple):
+    """Leads to another route's event. `poses` is one pose in both routes' frames, where that is known."""
+
+    to: int
+    poses: tuple[Spot, Spot] | None
+
+
+class Crossings(Mapping[int, Sequence[Crossing]]):
+    """By event, in order. An event that has none is not listed, but gives an empty list."""
+
+    def __init__(self, atlas: Atlas, joins: Iterable[Sequence[int]]) -> None:
+        """Each join is an event, another, and the first one's x, y and heading in the other's frame."""
+        rows = np.fromiter(chain.from_iterable(joins), np.int64).reshape(-1, 5)
+        own = np.column_stack([each[rows[:, 0]] for each in (atlas.x, atlas.y, atlas.heading)])
+        both_ways = np.hstack([rows[:, :2], own, rows[:, 2:], rows[:, 1::-1], rows[:, 2:], own]).reshape(
+            -1, 8
+        )
+        self._rows = both_ways[np.argsort(both_ways[:, 0], kind="stable"), 1:]
+        counts = np.bincount(both_ways[:, 0], minlength=atlas.size)
+        self._events, self._starts = np.flatnonzero(counts), np.append(0, counts.cumsum()).astype(np.int32)
+
+    def __getitem__(self, event: int) -> list[Crossing]:
+        if event not in self:
+            return []
+        rows = self._rows[self._starts.item(event) : self._starts.item(event + 1)].tolist()
+        return [Crossing(to, (Spot(x, y, a), Spot(u, v, b))) for to, x, y, a, u, v, b in rows]
+
+    def __contains__(self, event: Any) -> bool:
+        return 0 <= event < len(self._starts) - 1 and self._starts.item(event) < self._starts.item(event + 1)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._events.tolist())
+
+    def __len__(self) -> int:
+        return len(self._events)
