@@ -18,7 +18,7 @@ from tolman.link.errands import Agenda, Entry
 from tolman.link.robot_link import SILENCE
 from tolman.orders import Visit
 from tolman.store.database import Store
-from tolman.store.history import page
+from tolman.store.history import latest, page
 from tolman.store.lock import FolderInUse, exclusive
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ def history(
     if last is not None and last < 1:
         raise InputError("--last must be 1 or more")
     if folder := data_or_robot(data, target):
-        entries = _stored(folder)[-(last or 0) :]
+        entries = _stored(folder, last)[-(last or 0) :]
     else:
         entries = _with(target, lambda robot: robot.history(last))
     _show(entries if json else None, (line for entry in entries for line in _told(entry)), "No errands yet.")
@@ -150,10 +150,11 @@ def schedule_remove(name: str, /, *, target: Target = ANY) -> None:
     print(plain(f"{name!r} is removed"))
 
 
-def _stored(folder: Path) -> list[Entry]:
+def _stored(folder: Path, last: int | None) -> list[Entry]:
     with Store(folder) as store:
         store.query("BEGIN")  # one view for both, whatever the robot stores meanwhile
-        entries, unfinished = list(page(store.query).entries), store.unfinished().entry
+        entries = latest(store.query, last) if last else list(page(store.query).entries)
+        unfinished = store.unfinished().entry
     if unfinished and unfinished.ended is None:
         with suppress(FolderInUse, InputError), exclusive(folder):
             unfinished = cut_short(unfinished)  # since no runtime is going

@@ -159,6 +159,8 @@ def load(home: str) -> Any:
 
 def plain(text: str) -> str:
     """One line that cannot steer the terminal, whoever wrote it."""
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 

@@ -17,8 +17,8 @@ from tolman.cli.places import give
 from tolman.client import connect
 from tolman.errors import JobError
 from tolman.link.floor import Floor
-from tolman.link.floor_view import floor_at_rest
-from tolman.store.edits import reading
+from tolman.link.floor_view import floor_at_rest, floor_view
+from tolman.store.edits import keep_layout, reading
 from tolman.store.stored_map import stored_map, up_to_date
 
 UNDO_HINT = "`tolman map undo` takes that back"
@@ -31,7 +31,7 @@ def show(*, data: Data | None = None, json: Flag = False, target: Target = ANY) 
     Args:
         json: Print the whole `floor` message.
     """
-    floor = floor_of(data, target)
+    floor = floor_of(data, target, drawn=json)
     if json:
         print(msgspec.json.encode(floor).decode())
     else:
@@ -136,8 +136,8 @@ def export(
     print(f"Wrote {', '.join(map(str, written))}; `tolman sim {scene or output}` drives a robot there")
 
 
-def floor_of(data: Path | None, target: Target) -> Floor:
-    """Once the map is up to date."""
+def floor_of(data: Path | None, target: Target, *, drawn: bool = True) -> Floor:
+    """Once the map is up to date. Unless it is to be `drawn`, it may lack its pictures."""
 
     async def ask() -> Floor:
         async with connect(target.robot, target.broker) as robot:
@@ -147,9 +147,16 @@ def floor_of(data: Path | None, target: Target) -> Floor:
         return asyncio.run(ask())
     damaged: dict[str, JobError] = {}
     with reading(folder) as store:
-        cognitive_map = up_to_date(stored_map(store, damaged))
+        stored = stored_map(store, damaged)
     warn(map(str, damaged.values()))
-    return floor_at_rest(cognitive_map, cognitive_map.amendments.clock)
+    cognitive_map, clock = up_to_date(stored), stored.amendments.clock
+    if not (stored.is_mapped or damaged):
+        keep_layout(folder, cognitive_map.layout)
+    return (
+        floor_at_rest(cognitive_map, clock)
+        if drawn
+        else floor_view(cognitive_map, (), boot="", t=0.0, clock=clock)
+    )
 
 
 def _closures_in(floor: Floor) -> Iterator[str]:

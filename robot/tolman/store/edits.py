@@ -9,6 +9,7 @@ from tolman.anticipation.memory import Memory
 from tolman.errors import InputError, JobError
 from tolman.link.messages import Restore
 from tolman.mapping.cognitive_map import CognitiveMap
+from tolman.mapping.layout import Layout
 from tolman.mapping.namesakes import told_apart
 from tolman.mapping.route import Route
 from tolman.perception.ring import Ring
@@ -50,6 +51,12 @@ def reading(data: Path) -> Store:
         with suppress(JobError, InputError), exclusive(data), Store(data) as store:
             store.recover_drafts()
     return Store(data)
+
+
+def keep_layout(data: Path, layout: Layout) -> None:
+    """Spares the next command, and the runtime, from mapping again, if the folder is free and writable."""
+    with suppress(JobError, InputError), exclusive(data), Store(data) as store:
+        store.write([changes.MapLaidOut(layout)])
 
 
 def adoption(store: Store, order: Restore) -> tuple[orders.Adopt, Unbinned]:

@@ -17,6 +17,7 @@ from tolman.errors import InputError
 from tolman.link.errands import Entry, Page, Queued, Schedule
 
 MAX_BYTES = 24 * 2**20
+_STEP_BYTES = 256 * 1024
 
 Query = Callable[..., list[Any]]
 
@@ -81,6 +82,16 @@ def page(query: Query, before: int | None = None, size: int = MAX_BYTES) -> Page
     rows = query(select, last - size, last)
     more = rows and query("SELECT 1 FROM history WHERE position < ? LIMIT 1", rows[0][0])
     return Page(tuple(_entries(_sound(rows))), rows[0][0] if more else None)
+
+
+def latest(query: Query, count: int) -> list[Entry]:
+    """So many, oldest first, without reading the rest."""
+    entries, before = list[Entry](), None
+    while True:
+        found = page(query, before, _STEP_BYTES)
+        entries[:0], before = found.entries, found.earlier
+        if before is None or len(entries) >= count:
+            return entries[-count:]
 
 
 def _sound(rows: list[Any]) -> Iterator[bytes]:

@@ -35,6 +35,7 @@ class _Edit(NamedTuple):
 def place_changes(store: Store, order: PlaceEdit) -> list[Storable]:
     library, undos = stored_map(store), _undos(store)
     routes, amendments = list[Route](), library.amendments
+    laid_out: list[Storable] = []
     match order:
         case orders.MovePlace():
             raise InputError("a place is moved to where the robot stands, so the robot must be running")
@@ -46,14 +47,15 @@ def place_changes(store: Store, order: PlaceEdit) -> list[Storable]:
             routes = places.removed(library, place)
         case _:
             edit = getattr(amending, str(order.__struct_config__.tag))
-            amendments = edit(up_to_date(library), **structs.asdict(order))
+            amendments = edit(current := up_to_date(library), **structs.asdict(order))
+            laid_out = [] if library.is_mapped else [changes.MapLaidOut(current.layout)]
     library.with_route(*routes)
     if not isinstance(order, orders.Undo):
         naming = places.naming_of
         steps = [_Step(new.id, naming(library.routes[new.name]), naming(new)) for new in routes]
         undos.append(_Edit(steps, library.amendments, amendments))
     amended = [changes.MapAmended(amendments)] * (amendments != library.amendments)
-    return [*map(changes.RouteSaved, routes), *amended, UndosKept(codec.pack(undos[-MAX_UNDOS:]))]
+    return [*map(changes.RouteSaved, routes), *amended, *laid_out, UndosKept(codec.pack(undos[-MAX_UNDOS:]))]
 
 
 def _undos(store: Store) -> list[_Edit]:

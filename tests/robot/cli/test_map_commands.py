@@ -48,6 +48,13 @@ def test_a_proposal_is_drawn_confirmed_and_undone(data, capsys):
     assert "no edit to take back" in said(capsys, "map undo", 2)
 
 
+def test_a_folder_is_mapped_once_and_shown_without_being_drawn(data, capsys, monkeypatch):
+    shown = said(capsys, "map show")
+    monkeypatch.delattr("tolman.store.stored_map.mapped")
+    monkeypatch.delattr("tolman.link.floor_view.pictures")
+    assert said(capsys, "map show") == shown
+
+
 def test_closures_are_backed_up_and_restored(data, capsys):
     said(capsys, "map close south desk 2 --minutes 90")
     said(capsys, "backup floor.zip")

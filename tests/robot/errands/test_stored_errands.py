@@ -35,6 +35,8 @@ def test_the_history_is_bounded_and_read_in_pages_and_a_damaged_entry_costs_only
     with Store(tmp_path, create=True) as store:
         store.write(entries(range(100, 500)))
         store.query("UPDATE history SET crc = 0 WHERE position = (SELECT max(position) FROM history)")
+        monkeypatch.setattr(history, "_STEP_BYTES", 2000)
+        assert history.latest(store.query, 20) == list(history.page(store.query).entries[-20:])
         pages = [history.page(store.query, None, 2000)]
         while pages[0].earlier:
             pages.insert(0, history.page(store.query, pages[0].earlier, 2000))
