@@ -7,6 +7,8 @@ from random import Random
 import numpy as np
 
 from bench.routes.scenes import BOTH_DRIVES
+from tolman.arrays import Floats
+from tolman.config.robot import Robot
 from tolman.geometry import Pose
 from tolman.mapping import lesson as teaching
 from tolman.mapping.route import Route
@@ -14,6 +16,7 @@ from tolman.perception.observation import Perception
 from tolman.perception.ring import Ring
 from tolman.pilot import Pilot
 from tolman.snapshot import Snapshot
+from tolman_sim.body import SimulatedBody
 from tolman_sim.paths import Line
 from tolman_sim.simulation import Simulation
 from tolman_sim.teachers import Teacher
@@ -29,22 +32,32 @@ RIGHT_WITHIN = 1.0  # m
 RIG = BOTH_DRIVES[0]
 
 
-def logged_route(number: int) -> tuple[Route, Lesson]:
-    """A room's route, recorded without the rest of the pilot, which would take five times as long."""
-    random = Random(f"room {number}")
-    course = room(random, [ROUTE_LENGTH], doorway=number % 3 == 2)
-    simulation = Simulation(course.world, number)
-    body = simulation.add_robot(RIG.robot, set_down(course.line.pose_at(0), random), RIG.hardware)
-    teacher, senses, track = Teacher(body, course.line), Perception(RIG.robot), []
-    recording = teaching.Lesson(f"room {number}", Ring.of(RIG.robot))
-    while not teacher.done and simulation.t < 200:
+def logged_lesson(
+    name: str, robot: Robot, body: SimulatedBody, line: Line, ends: tuple[str, str] | None = None
+) -> tuple[Route, Floats]:
+    """With its true track. Recording it with the whole pilot would take five times as long."""
+    teacher, senses, track = Teacher(body, line), Perception(robot), []
+    recording = teaching.Lesson(name, Ring.of(robot))
+    if ends:
+        recording.mark(ends[0])
+    while not teacher.done and body.simulation.t < 200:
         track.append(body.pose[:2])
         recording.record(senses.perceive(body.read()))
         senses.sent(twist := teacher.drive())
         body.command(twist)
-        simulation.advance(TICK)
-    route = recording.finish()
-    return route, Lesson(course, RIG, (route,), tracks=[np.array(track)])
+        body.simulation.advance(TICK)
+    if ends:
+        recording.mark(ends[1])
+    return recording.finish(), np.array(track)
+
+
+def logged_route(number: int) -> tuple[Route, Lesson]:
+    random = Random(f"room {number}")
+    course = room(random, [ROUTE_LENGTH], doorway=number % 3 == 2)
+    simulation = Simulation(course.world, number)
+    body = simulation.add_robot(RIG.robot, set_down(course.line.pose_at(0), random), RIG.hardware)
+    route, track = logged_lesson(f"room {number}", RIG.robot, body, course.line)
+    return route, Lesson(course, RIG, (route,), tracks=[track])
 
 
 @cache

@@ -73,6 +73,7 @@ def recording(ticks: int) -> Iterator[str]:
         reading = as_recorded(base.body.read())
         tape.add(reading.t, Tick(reading, twist, False, pilot.step(reading, drive=twist), pilot.status))
     tape.close()
+    yield "load_run"
     yield "replay 000001.mcap"
     yield "replay 000001.mcap --csv run.csv --replace"
     yield "replay 000001.mcap --plot run.png --replace"
@@ -113,13 +114,16 @@ USUAL_SIZES: dict[Commands, tuple[int, str]] = {
 }
 
 
+def words_of(line: str) -> list[str]:
+    if line == "load_run":
+        return [sys.executable, "-c", "from tolman.recording.run import load_run; load_run('000001.mcap')"]
+    return line.split() if line.startswith("tar") else [*TOLMAN, *line.split()]
+
+
 def seconds_for(commands: Commands, size: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         write_robot(Path())
-        return {
-            line: command_seconds(*(() if line.startswith("tar") else TOLMAN), *line.split(), runs=2)
-            for line in commands(size)
-        }
+        return {line: command_seconds(*words_of(line), runs=2) for line in commands(size)}
 
 
 def main() -> None:
