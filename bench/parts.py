@@ -10,7 +10,7 @@ PARTS = {
         *("routes/clumsy", "routes/specular", "routes/unequal-wheels", "routes/slip"),
     ),
     "lost": ("routes/untaught*", "routes/restored*", "routes/carried*", "routes/no-hint*"),
-    "marathon": ("routes/marathon", "routes/finds-itself", "localizer"),
+    "marathon": ("routes/marathon", "routes/finds-itself", "localizer", "peers"),
     "change": ("change",),
     "change-cheap": ("change/*-cheap",),
     "floors": ("floors", "t_maze_experiment"),

@@ -70,6 +70,12 @@ def score_answers(name: str, teach_rows: Sequence[int | None], start: int = 0) -
     return scores
 
 
+def wrong_rows(name: str, teach_rows: Sequence[int | None]) -> int:
+    """Rows on the route that are answered outside their span, or not at all."""
+    answers = _numbered(teach_rows)
+    return int(((_spans(name, "truth.csv")[0] >= 0) & ~((answers >= 0) & _in_span(name, answers, 0))).sum())
+
+
 def score_from_mid_log(name: str, seed: int, parameters: Parameters = PARAMETERS) -> dict[str, float | None]:
     """From a random row on the route, in the first half, to the end."""
     low, _ = _spans(name, "truth.csv")
