@@ -43,7 +43,8 @@ def localizer_digest(pilot: Pilot) -> str:
 
 def play(tape: Tape) -> dict[str, object]:
     pilot = Pilot(tape.robot, map(Route.from_bytes, tape.routes), maps_itself=False)
-    gc.freeze()  # as `tolman run` does
+    pilot.prebuild()  # as `tolman run` does
+    gc.freeze()  # likewise
     digests, millis = [], []
     for tick in tape.ticks:
         if pilot.closed_lesson:  # which the runtime does on a thread, as it does the mapping

@@ -114,10 +114,9 @@ class Pilot(MapEditor):
 
         twist, _, self._feedback = self._governor.limit(self._controller.step(action))
         self._perception.sent(twist)
-        at_rest = twist == STILL and drive is None
         if observation.scan is None:  # a tick with time to spare
-            self._map.atlas.build_ahead([each.event for each in self._localizer.estimate.hypotheses], at_rest)
-        self._mind_the_map(reading.t, at_rest)
+            self._map.atlas.build_ahead([each.event for each in self._localizer.estimate.hypotheses])
+        self._mind_the_map(reading.t, at_rest=twist == STILL and drive is None)
         return twist
 
     def teach(self, route: str, replace: bool = False) -> None:
@@ -235,6 +234,10 @@ class Pilot(MapEditor):
     def apply(self, order: orders.Order) -> None:
         """Each order is the method of the same name, with its fields as the arguments."""
         getattr(self, str(order.__struct_config__.tag))(**structs.asdict(order))
+
+    def prebuild(self) -> None:
+        """Builds range tables now, which the first ticks would otherwise have to. No result depends on it."""
+        self._map.atlas.prebuild(each.event for each in self._localizer.estimate.hypotheses)
 
     def take_changes(self) -> list[changes.Change]:
         """What must be stored, since the last call."""

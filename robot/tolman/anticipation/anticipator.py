@@ -14,6 +14,7 @@ from tolman.anticipation.memory import Memory
 from tolman.anticipation.paths import Paths, adjustments, sidesteps
 from tolman.anticipation.scene import MAX_RANGE, Scene, along
 from tolman.anticipation.situation import Answer, Situation
+from tolman.anticipation.tmnn import predictor
 from tolman.arrays import Floats
 from tolman.errors import InputError
 from tolman.signals import STILL, Twist
@@ -67,6 +68,7 @@ class Anticipator:
         self.body = Body(period, max_accel, max_turn, delay)
         self.memory_plans = 0
         self.host_plans = 0
+        predictor()  # it is trained now, and not in some tick
         self._learned_at: deque[float] = deque(maxlen=256)  # when the memory's newest cases were asked for
         self.reset()
 

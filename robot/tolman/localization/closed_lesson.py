@@ -2,16 +2,12 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from tolman.fixed_point import Spot
 from tolman.localization.joining import joined_by_name, with_joins_checked
 from tolman.mapping.atlas import Atlas
 from tolman.mapping.cognitive_map import CognitiveMap
 from tolman.mapping.lesson import Lesson, route_from
 from tolman.mapping.route import Route
-
-_EVENTS_AT_HAND = 12  # at the end of the route, whose tables the next scans need
 
 
 class Addition(NamedTuple):
@@ -52,6 +48,6 @@ class ClosedLesson:
         others = Atlas(other for other in before.routes.values() if other.id in met)
         addition = Addition.of(with_joins_checked(route, others), before)
         atlas = addition.cognitive_map.atlas
-        last = atlas.lasts.item(atlas.index_of[route.id])
-        atlas.table_rows(np.array(atlas.events_with(last)[-_EVENTS_AT_HAND:]))
+        if not self.cut_short:
+            atlas.prebuild([atlas.lasts.item(atlas.index_of[route.id])])
         return addition

@@ -2,20 +2,20 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from tolman.arrays import Ints
 from tolman.fixed_point import BINS, Spot
+from tolman.mapping.blocks import CACHED_BLOCKS, Block, block_of
 from tolman.mapping.route import SIGNATURE_SIZE, Route
-from tolman.mapping.slopes import slopes_at
-from tolman.mapping.tables import BLOCK, LANES, build_tables
+from tolman.mapping.tables import BLOCK, LANES
 from tolman.mapping.work import Work, finished
 from tolman.perception.range_codes import UNKNOWN
 
-_AHEAD, _SLICES = 6, 4  # events; slices a tick
-_CACHED_BLOCKS = 384  # 4 MB; more than all the particles can be in at once
+_AHEAD = 0, 5, -5, 11, -11  # events
+_SLICES = 4  # a tick
 
 
 class Atlas:
@@ -43,16 +43,17 @@ class Atlas:
             self.code_counts[:UNKNOWN] += np.bincount(route.views[:4096].ravel(), minlength=256)[:UNKNOWN]
 
         blocks = -(-counts // BLOCK)
-        self.outgrows_its_cache = int(blocks.sum()) > _CACHED_BLOCKS
+        self.outgrows_its_cache = int(blocks.sum()) > CACHED_BLOCKS
         self._row_of = np.full(self.size, -1, np.int16)
         self._ahead: Work[None] | None = None
-        self._events_in = [(0, 0)] * _CACHED_BLOCKS
+        self._served: Sequence[int] = ()  # events that need no more built
+        self._events_in = [(0, 0)] * CACHED_BLOCKS
         self._built = 0  # blocks; the oldest makes way for the next
-        self._cache = np.zeros((_CACHED_BLOCKS * BLOCK + 1, LANES, BINS), np.uint16)
+        self._cache = np.zeros((CACHED_BLOCKS * BLOCK + 1, LANES, BINS), np.uint16)
         self._cache[-1] = UNKNOWN
         self.tables = self._cache.reshape(-1)
-        self.slopes = np.zeros((2, (_CACHED_BLOCKS * BLOCK + 1) * BINS), np.int8)
-        self.off_map = _CACHED_BLOCKS * BLOCK  # the row that knows nothing
+        self.slopes = np.zeros((2, (CACHED_BLOCKS * BLOCK + 1) * BINS), np.int8)
+        self.off_map = CACHED_BLOCKS * BLOCK  # the row that knows nothing
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_ahead": None}
@@ -92,39 +93,39 @@ class Atlas:
             finished(self._build(int(events[rows < 0][0])))
         return rows.astype(np.int64)
 
-    def build_ahead(self, events: Sequence[int], idle: bool) -> None:
-        """A few slices of the tables that clouds at these events may soon need, so that no scan builds them.
+    def prebuild(self, events: Iterable[int]) -> None:
+        """All the tables, or those round these events if the cache cannot hold all. Any thread may do it."""
+        for event in self._round(events) if self.outgrows_its_cache else range(self.size):
+            finished(self._block_at(event))
 
-        When `idle` it goes on to all the others, if the cache can hold them. No result depends on any of it.
-        """
-        if self._ahead is None and (event := self._wanted(events, idle)) is not None:
-            self._ahead = self._build(event)
+    def build_ahead(self, events: Sequence[int]) -> None:
+        """A few slices of the tables that clouds at these events may soon need, to spare a scan that."""
+        if self._ahead is None and events != self._served:
+            missing = next((event for event in self._round(events) if self._row_of.item(event) < 0), None)
+            self._ahead, self._served = (None, events) if missing is None else (self._build(missing), ())
         if self._ahead is not None and len(list(itertools.islice(self._ahead, _SLICES))) < _SLICES:
             self._ahead = None
 
-    def _wanted(self, events: Sequence[int], idle: bool) -> int | None:
-        for event in events:
-            for near in (event, event + _AHEAD, event - _AHEAD):
-                if 0 <= near < self.size and self._row_of.item(near) < 0 and near in self.events_with(event):
-                    return near
-        if idle and self.size and not self.outgrows_its_cache:
-            event = int(self._row_of.argmin())
-            return event if self._row_of[event] < 0 else None
-        return None
+    def _round(self, events: Iterable[int]) -> Iterator[int]:
+        """One event of each block within reach of a cloud, which may be nudged along its route."""
+        spans = [(event, self.events_with(event)) for event in events]
+        for step in _AHEAD:
+            for event, route in spans:
+                yield min(max(event + step, route[0]), route[-1])
+
+    def _block_at(self, event: int) -> Work[Block]:
+        index, within = self.locate(event)
+        return block_of(self.routes[index], within - within % BLOCK)
 
     def _build(self, event: int) -> Work[None]:
-        """The block that holds this event."""
-        index, within = self.locate(event)
-        route, first = self.routes[index], within - within % BLOCK
-        tables = yield from build_tables(route, first)
+        tables, slopes, _ = yield from self._block_at(event)
         if self._row_of[event] >= 0:  # a scan could not wait for it
             return
-        slot, self._built = self._built % _CACHED_BLOCKS, self._built + 1
+        slot, self._built = self._built % CACHED_BLOCKS, self._built + 1
         self._cache[slot * BLOCK :][: len(tables)] = tables
-        slopes = slopes_at(route, first + np.arange(len(tables))).reshape(2, -1)
         self.slopes[:, slot * BLOCK * BINS :][:, : slopes.shape[1]] = slopes
         self._row_of[slice(*self._events_in[slot])] = -1
-        start = event - within % BLOCK
+        start = event - self.locate(event)[1] % BLOCK
         self._events_in[slot] = start, start + len(tables)
         self._row_of[start : start + len(tables)] = slot * BLOCK + np.arange(len(tables))
 

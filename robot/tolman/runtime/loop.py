@@ -22,7 +22,7 @@ from tolman.link.connection import Connection, Incoming
 from tolman.link.errands import Source
 from tolman.link.messages import SEEKING, STOPS, UNDER_WAY, Drive, Report
 from tolman.recording.format import Posting, as_recorded
-from tolman.runtime.aside import aside
+from tolman.runtime.aside import aside, ticking
 from tolman.runtime.errand_runner import ErrandRunner
 from tolman.runtime.notify import Notifier
 from tolman.runtime.outside import Asker, Onlooker
@@ -92,7 +92,8 @@ class ControlLoop:
         try:
             while True:
                 now = monotonic()
-                notifier.tick(now, self._summary(self._tick(now)))
+                with ticking():
+                    notifier.tick(now, self._summary(self._tick(now)))
                 late = now - due > period / 2
                 self._telemetry.timed(now, monotonic() - now, late)
                 due = (now if late else due) + period  # never a burst of ticks to catch up

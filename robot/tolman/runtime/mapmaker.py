@@ -18,7 +18,7 @@ from tolman.mapping.layout import Layout
 from tolman.mapping.linking import Step
 from tolman.mapping.mapper import mapped
 from tolman.mapping.work import Work
-from tolman.runtime.aside import aside
+from tolman.runtime.aside import aside, between_ticks
 from tolman.runtime.recorded_pilot import RecordedPilot
 
 T = TypeVar("T")
@@ -87,6 +87,7 @@ class Mapmaker:
 def _unless(abandoned: Callable[[], bool], work: Work[T]) -> T | None:
     try:
         while not abandoned():
+            between_ticks()
             next(work)
     except StopIteration as end:
         result: T = end.value

@@ -129,6 +129,7 @@ def _wake(robot: Robot, writer: StoreWriter, damage: Damage) -> Pilot:
     except InputError as error:
         raise InputError(f"{store.path}: {error}") from None
     writer.keep(recovery)
+    pilot.prebuild()
     for warning in pilot.warnings:
         log.warning("%s", warning)
     if (reason := store.estop()) is not None:
