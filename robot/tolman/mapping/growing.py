@@ -4,6 +4,7 @@ Only a window of sections is solved at a time, so the work on a lesson does not 
 Leaving constraints out can only widen a covariance, so the window never makes the graph surer than it is.
 """
 
+import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -22,6 +23,8 @@ from tolman.plane import Points
 AGREES, CONFLICTS = 0.5, 0.25  # fits
 STRAINED = 12.0  # chi-square
 TIGHT = 0.2  # m; the sigma within which two nodes may be joined
+ROUGHLY = 0.3  # m; the sigma of a spot that a person named or confirmed
+_HOLDS = 0.33
 _WINDOW = 110  # nodes
 _LOOSEST = 1.1  # m of sigma; past this a search would find look-alikes
 _WIDEST = 3.0  # m of search
@@ -98,8 +101,7 @@ class Grower:
         return graph
 
     def tried_with(self, seed: Match, index: int) -> Work[Trial]:
-        """What would follow if a match of this section were true."""
-        seed = seed.held(0.15 if seed.is_firm else 0.3)
+        """What would follow if a match of this section were true. It must hold in every direction."""
         return (yield from self.grown((yield from self.window(index, seed)), [seed]))
 
     def grown(self, graph: PoseGraph, seeds: Iterable[Match] = ()) -> Work[Trial]:
@@ -122,7 +124,7 @@ class Grower:
                     match = tried[first, second] = yield from self.matched(
                         guess, min(max(3 * sigma, 0.6), _WIDEST), swing
                     )
-                    held += [match] * (match.fit >= AGREES)
+                    held += [match] * (match.fit >= _HOLDS)
             if len(held) > count:
                 graph.matches += held[count:]
                 yield from graph.relax(NARROWING[1:3])
@@ -145,9 +147,9 @@ class Grower:
             len(strained | {pair for pair, fit in telling.items() if fit < CONFLICTS}),
         )
 
-    def matched(self, guess: Match, radius: float, swing: float) -> Work[Match]:
+    def matched(self, guess: Match, radius: float, swing: float, prior: float = math.inf) -> Work[Match]:
         a, b = (yield from self.sections.submap(guess.a)), (yield from self.sections.submap(guess.b))
-        return (yield from self.sections.matcher.match(a, b, guess, radius, swing))
+        return (yield from self.sections.matcher.match(a, b, guess, radius, swing, prior))
 
     def may_join(self, a: int, b: int) -> bool:
         return not self._amendments.parts(self.sections.locate(a)[0].id, self.sections.locate(b)[0].id)

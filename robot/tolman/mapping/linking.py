@@ -15,13 +15,14 @@ import numpy as np
 from tolman.codec import pack
 from tolman.geometry import Pose, wrap
 from tolman.mapping.amendments import Amendments, Link
-from tolman.mapping.growing import AGREES, CONFLICTS, TIGHT, Grower, Growth, Trial, pair_of
+from tolman.mapping.growing import AGREES, CONFLICTS, ROUGHLY, TIGHT, Grower, Growth, Trial, pair_of
 from tolman.mapping.pose_graph import PoseGraph
 from tolman.mapping.sections import Sections
 from tolman.mapping.submaps import Match, disc
 from tolman.mapping.work import Work
 
 SAME_SPOT = 0.7  # m, besides three sigmas
+_MEASURED = 0.15  # m; the sigma of a join that the robot made while it was taught
 _FITS_AT_A_NAME = 0.4
 _SAME_ANGLE = 0.6
 _SEAM = np.diag([100.0, 100.0, 200.0])
@@ -95,7 +96,8 @@ class Linker:
             guesses = [Match(a, b, 0j, turn) for turn in turns[peaks[np.argsort(-fits[peaks])[:4]]].tolist()]
         seeds = []
         for guess in guesses:
-            seeds.append((yield from self.grower.matched(guess, 0.6, 0.1 if step is None else 0.2)))
+            swing, prior = (0.1, ROUGHLY) if step is None else (0.2, _MEASURED)
+            seeds.append((yield from self.grower.matched(guess, 0.6, swing, prior)))
         return [seed for seed in seeds if seed.fit >= _FITS_AT_A_NAME]
 
     def _link(self, index: int, nominees: Sequence[Nominee], confirmed: Sequence[Nominee]) -> Work[Refusals]:
@@ -106,7 +108,9 @@ class Linker:
         self._keep(trial.growth)
         for a, b, step, _ in confirmed:
             assert step is not None
-            seed = yield from grower.matched(Match(a, b, complex(step.x, step.y), step.heading), 0.3, 0.04)
+            seed = yield from grower.matched(
+                Match(a, b, complex(step.x, step.y), step.heading), 0.3, 0.04, ROUGHLY
+            )
             trial = yield from grower.tried_with(seed, index)
             self._keep(trial.growth)
         graph, vouched_for, sure_part = trial.graph, len(self._growths), set(grower.reached_from(index))

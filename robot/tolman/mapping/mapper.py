@@ -13,7 +13,7 @@ from tolman.codec import pack
 from tolman.fixed_point import METRE, RADIAN, Spot
 from tolman.geometry import Pose, wrap
 from tolman.mapping.amendments import Amendments
-from tolman.mapping.growing import AGREES, STRAINED, Grower, pair_of
+from tolman.mapping.growing import STRAINED, Grower, pair_of
 from tolman.mapping.layout import Dispute, Layout, Placing
 from tolman.mapping.linking import SAME_SPOT, Linker, Step
 from tolman.mapping.proposing import nodes_of, proposals_for
@@ -24,7 +24,7 @@ from tolman.mapping.submaps import Match
 from tolman.mapping.work import Work
 from tolman.plane import from_rows
 
-METHOD = 1  # a layout that was made by another is made again
+METHOD = 2  # a layout that was made by another is made again
 MAX_MAPPED_EVENTS = 30_000  # about 5 km; later routes meet only at their names and their own joins
 _PARTS_PROPOSED = 4
 _BETWEEN_PARTS = 9.0  # m, so that their pictures do not overlap
@@ -150,7 +150,7 @@ def _relaxed(grower: Grower, first: int) -> Work[tuple[dict[str, Floats], list[M
     sound = [
         match
         for match, strain in zip(graph.matches, graph.strains(), strict=True)
-        if match.judged and match.fit >= AGREES and strain <= STRAINED and pair_of(match) in grower.tight
+        if match.judged and strain <= STRAINED and pair_of(match) in grower.tight
     ]
     return poses, sound
 

@@ -20,7 +20,6 @@ from tolman.mapping.route import Join, Route
 from tolman.mapping.shared_floor import on_the_floor_of
 
 _TOLLS = {"shut": metres(500), "retaught": metres(2)}  # for each event
-_EVENTS_OF_A_SLIDE = 15
 _POINT = re.compile(r"(.+?) *@ *([0-9]{1,7}(?:\.[0-9]*)?) *m?")
 
 
@@ -157,17 +156,8 @@ class Network:
 def _joins_of(route: Route, layout: Layout, amendments: Amendments) -> Iterator[Join]:
     joins: Iterable[Join] = route.joins
     if (placing := layout.placings.get(route.id)) is not None:
-        # Matching slides along bare walls. Where it only shifts a driven join, the drive is right.
-        slid = [(old, new) for old in placing.refuted for new in placing.found if _is_beside(old, new)]
-        kept, dropped = {old for old, _ in slid}, {new for _, new in slid}
-        matches = [join for join in placing.found if join not in dropped]
-        # Otherwise the graph's join is the better where there are two, as it has heard both routes whole.
-        found = {(join.event + by, join.other_id) for join in matches for by in range(-8, 9)}
+        # The graph's join is the better where there are two, as it has heard both routes whole.
+        found = {(join.event + by, join.other_id) for join in placing.found for by in range(-8, 9)}
         own = (j for j in route.joins if j not in placing.refuted and (j.event, j.other_id) not in found)
-        joins = (*matches, *own, *(join for join in route.joins if join in kept))
+        joins = (*placing.found, *own)
     return (join for join in joins if not amendments.parts(route.id, join.other_id))
-
-
-def _is_beside(one: Join, other: Join) -> bool:
-    apart = max(abs(one.event - other.event), abs(one.other_event - other.other_event))
-    return one.other_id == other.other_id and apart <= _EVENTS_OF_A_SLIDE

@@ -201,8 +201,13 @@ class PoseGraph:
         )
         whitening = np.array([match.whitening for match in self.matches]).reshape(-1, 3, 3)
         columns, jacobian = self._linearized(a, b)
+        levers = np.array([match.levers for match in self.matches]).reshape(-1, 3, 2)
+        scales = self._starts[self.section_of[np.column_stack([a, b])]]
+        residual = whitening @ self._errors(a, b, shifts, turns)[..., None] - levers @ self._x[scales, None]
         return Factors(
-            columns, whitening @ jacobian, (whitening @ self._errors(a, b, shifts, turns)[..., None])[..., 0]
+            np.hstack([columns, scales]),
+            np.concatenate([whitening @ jacobian, -levers], axis=2),
+            residual[..., 0],
         )
 
     def _squared(self, width: float) -> tuple[Factors, Factors]:

@@ -10,7 +10,7 @@ from tolman.arrays import Bools, Floats, Ints
 from tolman.fixed_point import BINS
 from tolman.geometry import Pose
 from tolman.mapping.amendments import Link
-from tolman.mapping.growing import CONFLICTS, Grower, Trial
+from tolman.mapping.growing import CONFLICTS, ROUGHLY, Grower, Trial
 from tolman.mapping.layout import Placing, Proposal
 from tolman.mapping.linking import Linker
 from tolman.mapping.straightening import RIGHT_ANGLE, Section, cis, wrapped
@@ -56,7 +56,7 @@ def proposals_for(
     named = [seed for seed in named if nodes.parts[seed.a] < part]
     by_looks = _most_voted((yield from _look_alikes(part, grower, nodes)), nodes, _TRIED + len(known))
     for rank, guess in enumerate([*named, *by_looks]):
-        seed = yield from grower.matched(guess, 0.6, 0.1)
+        seed = yield from grower.matched(guess, 0.6, 0.1, ROUGHLY)
         trial = yield from grower.tried_with(seed, grower.sections.of_node[seed.b])
         link = _pin(trial, grower, own)
         move, at_a_name = _move(link, placings), rank < len(named)

@@ -19,6 +19,9 @@ _DOUBT = 20  # echoes' worth of "no fit", so that a small overlap scores little
 _TURN_STEP = 0.035
 _TEMPERATURE = 0.025  # of fit; turns the scores of poses into their probabilities
 _LEAST_SIGMA, _LEAST_TURN_SIGMA = 0.08, 0.03
+_NEAR_THE_PEAK = 0.6  # m
+_RIDGE = 0.23  # a sigma, as a share of that; level scores would give 0.5
+_NUDGE = 0.3
 _LOOK_UPS_A_SLICE = 400_000
 
 
@@ -29,6 +32,7 @@ class Submap(NamedTuple):
     values: Ints
     echoes: Points  # thinned, and only those that the submap itself bears out
     angles: Floats
+    origins: Points  # where the robot was as it heard each
     own_fit: float = 1.0
 
 
@@ -44,10 +48,7 @@ class Match(NamedTuple):
         1.0  # 1 is as good as a submap fits itself, and below 0 its echoes lie in the other's free space
     )
     judged: float = 0.0  # echoes that fell where the other had listened
-
-    def held(self, sigma: float) -> "Match":
-        """Holding in every direction, as a link that someone vouches for must."""
-        return self._replace(whitening=np.diag([1 / sigma, 1 / sigma, self.whitening[2, 2]]))
+    levers: Floats = np.zeros((3, 2))  # what a unit of error in each submap's scale adds to each whitened row
 
     def reversed(self) -> "Match":
         """The pose alone."""
@@ -79,7 +80,11 @@ class Matcher:
         solid, known = (np.rint(_LEVELS * (hits + sign * passes) / (hits + passes + 0.3)) for sign in (-1, 1))
         cells = (direction * _SIDE + row) * _SIDE + column + _cell_at(np.array(grid.corner))
         whole = Submap(
-            cells.astype(np.int32), (solid * 65536 + known).astype(np.int32), beams.ends, beams.angle
+            cells.astype(np.int32),
+            (solid * 65536 + known).astype(np.int32),
+            beams.ends,
+            beams.angle,
+            beams.origin,
         )
 
         coarse = np.rint(beams.ends.real / 0.15) * 1e3 + np.rint(beams.ends.imag / 0.15)
@@ -87,7 +92,9 @@ class Matcher:
         heard = self._sums(whole, _cells(beams.ends[kept], beams.angle[kept]), np.zeros(1, np.int32))
         kept, heard = kept[heard >> 16 >= 4], heard[heard >> 16 >= 4]
         own_fit = max(float(_fit(2 * heard.sum(keepdims=True))[0]), 0.3)
-        return whole._replace(echoes=beams.ends[kept], angles=beams.angle[kept], own_fit=own_fit)
+        return whole._replace(
+            echoes=beams.ends[kept], angles=beams.angle[kept], origins=beams.origin[kept], own_fit=own_fit
+        )
 
     def scores(self, a: Submap, b: Submap, shifts: Points, turns: Floats) -> Work[tuple[Floats, Floats]]:
         """The fit and the echoes judged, as [turn, shift] of b in a's frame: each one's echoes in the other.
@@ -108,24 +115,59 @@ class Matcher:
             yield
         return _fit(totals) / math.sqrt(a.own_fit * b.own_fit), (totals & 65535) / _LEVELS
 
-    def match(self, a: Submap, b: Submap, guess: Match, radius: float, swing: float) -> Work[Match]:
-        """Within a radius and a swing of the guess. The spread of the good scores gives the covariance."""
+    def match(
+        self, a: Submap, b: Submap, guess: Match, radius: float, swing: float, prior: float = math.inf
+    ) -> Work[Match]:
+        """Within a radius and a swing of the guess. The spread of the good scores gives the covariance.
+
+        In a direction that the echoes leave open the guess stands, with the sigma `prior`.
+        """
         steps = math.ceil(swing / _TURN_STEP)
-        shifts, turns = guess.shift + disc(radius), guess.turn + _TURN_STEP * np.arange(-steps, steps + 1)
-        fits, judged = yield from self.scores(a, b, shifts, turns)
-        weights = np.exp((fits - fits.max()) / _TEMPERATURE)
-        weights /= weights.sum()
-        of_shifts, of_turns = weights.sum(axis=0), weights.sum(axis=1)
-        shift, turn = complex(of_shifts @ shifts), float(of_turns @ turns)
-        errors = np.stack([(shifts - shift).real, (shifts - shift).imag])
-        variances, axes = np.linalg.eigh((errors * of_shifts) @ errors.T)
-        bounded = variances < min(0.3 * radius, 0.4) ** 2  # a ridge of scores along a corridor says nothing
-        whitening = np.zeros((3, 3))
-        whitening[:2, :2] = (bounded / np.sqrt(2 * variances + _LEAST_SIGMA**2))[:, None] * axes.T
-        whitening[2, 2] = (2 * of_turns @ (turns - turn) ** 2 + _LEAST_TURN_SIGMA**2) ** -0.5
-        return Match(
-            guess.a, guess.b, shift, turn, whitening, float(fits.max()), float(judged.flat[fits.argmax()])
+        offsets, turns = disc(radius), guess.turn + _TURN_STEP * np.arange(-steps, steps + 1)
+        fits, judged = yield from self.scores(a, b, guess.shift + offsets, turns)
+        best, weights = int(fits.argmax()), _probabilities(fits)
+        turn = float(weights.sum(axis=1) @ turns)
+
+        # The fit grows with the overlap, which would slide two passes together along a bare corridor.
+        # So near its peak, poses are also scored by the echoes that agree beyond the peak's own share.
+        near, peak = min(radius, _NEAR_THE_PEAK), offsets.item(best % len(offsets))
+        centre = peak * min((radius - near) / max(abs(peak), CELL), 1)
+        agreeing, overlap = fits * (judged + _DOUBT), judged.flat[best]
+        surplus = (agreeing - judged * agreeing.flat[best] / max(overlap, 1)) / (overlap + _DOUBT)
+        surplus[:, np.abs(offsets - centre) > near + CELL / 2] = -np.inf
+
+        (_, of_fit), (mean, of_surplus) = (
+            _moments(offsets, each) for each in (weights, _probabilities(surplus))
         )
+        variances, axes = np.linalg.eigh(of_fit + of_surplus)
+        bounded = np.diag(axes.T @ of_fit @ axes) < min(0.3 * radius, 0.4) ** 2
+        bounded &= np.diag(axes.T @ of_surplus @ axes) < (_RIDGE * near) ** 2
+        whitening = np.zeros((3, 3))
+        whitening[:2, :2] = axes.T / np.where(bounded, np.sqrt(variances + _LEAST_SIGMA**2), prior)[:, None]
+        whitening[2, 2] = (2 * weights.sum(axis=1) @ (turns - turn) ** 2 + _LEAST_TURN_SIGMA**2) ** -0.5
+        shift = guess.shift + complex(*(axes @ (bounded * (axes.T @ mean))))
+        found = Match(guess.a, guess.b, shift, turn, whitening, float(fits.max()), float(overlap))
+
+        ways, levers = axes[0] + 1j * axes[1], np.zeros((3, 2))
+        levers[:2, 0] = self._levers(b, a, found.reversed(), ways)
+        levers[:2, 1] = -self._levers(a, b, found, ways / cis(turn))
+        return found._replace(
+            levers=levers * np.linalg.norm(whitening, axis=1)[:, None] * np.append(bounded, 0)[:, None]
+        )
+
+    def _levers(self, a: Submap, b: Submap, match: Match, ways: Points) -> Floats:
+        """How far along each way of its own frame b had been reckoned, where it heard what fixes that way.
+
+        A match lays features on features. Between those and the nodes lies dead reckoning, of doubtful scale.
+        """
+        spin = cis(match.turn)
+        cells = _cells(b.echoes * spin + match.shift, b.angles + match.turn)
+        nudges = _offsets(_NUDGE * spin * ways[:, None] * np.array([0, -1, 1]))
+        heard = self._sums(a, nudges, cells[:, None, None, None])
+        clashes = (heard & 65535) - (heard >> 16)
+        weights = (clashes[..., 1] + clashes[..., 2] - 2 * clashes[..., 0]).clip(min=0)
+        along = (b.origins[:, None] * ways.conj()).real
+        return np.asarray((weights * along).sum(axis=0) / weights.sum(axis=0).clip(min=1))
 
     def _sums(self, submap: Submap, offsets: Ints, cells: Ints) -> Ints:
         self._grid.put(submap.cells, submap.values, mode="clip")
@@ -139,6 +181,19 @@ def disc(radius: float, step: float = CELL) -> Points:
     square = (line + 1j * line[:, None]).ravel()
     inside: Points = square[np.abs(square) <= radius + step / 2]
     return inside
+
+
+def _probabilities(scores: Floats) -> Floats:
+    weights: Floats = np.exp((scores - scores.max()) / _TEMPERATURE)
+    weights /= weights.sum()
+    return weights
+
+
+def _moments(shifts: Points, weights: Floats) -> tuple[Floats, Floats]:
+    """The mean and covariance of the shift, from weights as [turn, shift]."""
+    rows, weights = np.stack([shifts.real, shifts.imag]), weights.sum(axis=0)
+    errors = rows - (mean := rows @ weights)[:, None]
+    return mean, (errors * weights) @ errors.T
 
 
 def _fit(sums: Ints) -> Floats:
