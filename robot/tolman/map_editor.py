@@ -13,7 +13,6 @@ from tolman.link.floor import Floor, Way
 from tolman.link.floor_view import floor_at_rest, way_view
 from tolman.localization import whereabouts
 from tolman.localization.closed_lesson import Addition
-from tolman.localization.estimate import SURE
 from tolman.localization.learner import Learner
 from tolman.localization.localizer import Localizer
 from tolman.mapping import amending, places
@@ -28,6 +27,7 @@ from tolman.mission.mission import Mission
 from tolman.perception.ring import Ring
 
 MAX_UNDOS = 20
+_SURE_OF_A_DOOR = 0.5  # the shut door itself casts doubt, and one in the wrong spot costs only a longer way
 _MAX_CHANGES = 4096  # kept for a caller who never takes them
 
 
@@ -227,7 +227,7 @@ class MapEditor:
         if (amendments := self._cartographer.tick(self._map.amendments, t)) is not None:
             self._amend(amendments)
         steering, estimate = self._mission.steering, self._localizer.estimate
-        if steering and steering.shut is not None and estimate.confidence >= SURE:
+        if steering and steering.shut is not None and estimate.confidence >= _SURE_OF_A_DOOR:
             # The journey has already chosen between waiting and another way.
             self._amend(amending.found_shut(self._map, self.amendments, steering.shut), replan=False)
         if self._maps_itself and not self._map.is_mapped:
