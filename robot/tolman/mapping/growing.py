@@ -22,9 +22,10 @@ from tolman.plane import Points
 
 AGREES, CONFLICTS = 0.5, 0.25  # fits
 STRAINED = 12.0  # chi-square
-TIGHT = 0.2  # m; the sigma within which two nodes may be joined
+TIGHT = 0.15  # m; the sigma within which two nodes may be joined
 ROUGHLY = 0.3  # m; the sigma of a spot that a person named or confirmed
-_HOLDS = 0.33
+_HOLDS = 0.33  # a fit; a slow ring hears one spot this unlike from two headings, yet places it as well
+_WELL_KNOWN = 0.12  # m of sigma, at which one more match would add little
 _WINDOW = 110  # nodes
 _LOOSEST = 1.1  # m of sigma; past this a search would find look-alikes
 _WIDEST = 3.0  # m of search
@@ -39,6 +40,7 @@ class Growth(NamedTuple):
     tried: tuple[Match, ...] = ()
     held: tuple[Match, ...] = ()  # in the graph
     tight: tuple[Pair, ...] = ()
+    implied: tuple[Pair, ...] = ()  # known well enough through other matches to need none of their own
 
 
 class Trial(NamedTuple):
@@ -54,15 +56,22 @@ class Grower:
     def __init__(self, sections: Sections, amendments: Amendments) -> None:
         self.sections = sections
         self.tight: set[Pair] = set()
+        self.implied: set[Pair] = set()
         self.part_of = list(range(len(sections)))  # the first section that each is tied to, however remotely
         self._amendments = amendments
         self._tried: set[Pair] = set()
+        self._agreed: set[int] = set()  # the nodes that some match agrees with
         self._partners: Counter[int] = Counter()
         self._ties: dict[int, dict[int, list[Match]]] = defaultdict(dict)
 
     def keep(self, growth: Growth) -> None:
-        self._tried.update(pair_of(match) for match in growth.tried)
-        self._partners.update(max(match.a, match.b) for match in growth.tried)
+        pairs = [*map(pair_of, growth.tried), *growth.implied]
+        self._tried.update(pairs)
+        self._partners.update(later for _, later in pairs)
+        self._agreed.update(
+            node for match in growth.held if match.fit >= AGREES and match.judged for node in match[:2]
+        )
+        self.implied.update(growth.implied)
         self.tight.update(growth.tight)
         for match in growth.held:
             a, b = self.sections.of_node[match.a], self.sections.of_node[match.b]
@@ -108,23 +117,28 @@ class Grower:
         """Changes the graph, but not what is kept."""
         tried = {pair_of(seed): seed for seed in seeds}
         held, partners = list(tried.values()), Counter[int]()
-        while pairs := self._due(graph, tried, partners):
+        implied, agreed = dict[Pair, None](), set[int]()
+        while pairs := self._due(graph, {*tried, *implied}, partners):
             a, b = np.array(pairs).T
-            count = len(held)
-            for first, second, shift, turn, sigma, swing in zip(
-                *(
-                    each.tolist()
-                    for each in (graph.nodes[a], graph.nodes[b], *graph.between(a, b), *graph.sigmas(a, b))
-                ),
-                strict=True,
-            ):
-                if self._partners[second] + partners[second] < _PARTNERS:
-                    partners[second] += 1
-                    guess, swing = Match(first, second, shift, turn), min(max(2.5 * swing, 0.07), 0.3)
-                    match = tried[first, second] = yield from self.matched(
-                        guess, min(max(3 * sigma, 0.6), _WIDEST), swing
-                    )
-                    held += [match] * (match.fit >= _HOLDS)
+            count, before = len(held), agreed.copy()
+            columns = graph.nodes[a], graph.nodes[b], *graph.between(a, b), *graph.sigmas(a, b)
+            for first, second, shift, turn, sigma, swing in zip(*(c.tolist() for c in columns), strict=True):
+                if self._partners[second] + partners[second] >= _PARTNERS:
+                    continue
+                if all(node in agreed or node in self._agreed for node in (first, second)):
+                    if second in agreed and second not in before:
+                        continue  # until the graph has taken in its first match
+                    if sigma <= _WELL_KNOWN:
+                        partners[second] += 1
+                        implied[first, second] = None
+                        continue
+                partners[second] += 1
+                guess, swing = Match(first, second, shift, turn), min(max(2.5 * swing, 0.07), 0.3)
+                match = tried[first, second] = yield from self.matched(
+                    guess, min(max(3 * sigma, 0.6), _WIDEST), swing
+                )
+                held += [match] * (match.fit >= _HOLDS)
+                agreed.update(match[:2] * (match.fit >= AGREES))
             if len(held) > count:
                 graph.matches += held[count:]
                 yield from graph.relax(NARROWING[1:3])
@@ -139,7 +153,7 @@ class Grower:
         telling = {pair: match.fit for pair, match in tried.items() if match.judged > _ENOUGH_ECHOES}
         strained &= tried.keys()
         return Trial(
-            Growth(tuple(tried.values()), tuple(held), tuple(tight)),
+            Growth(tuple(tried.values()), tuple(held), tuple(tight), tuple(implied)),
             graph,
             sum(fit - AGREES for fit in telling.values()) - 0.3 * len(strained),
             sum(telling.values()) / max(len(telling), 1),
@@ -154,7 +168,7 @@ class Grower:
     def may_join(self, a: int, b: int) -> bool:
         return not self._amendments.parts(self.sections.locate(a)[0].id, self.sections.locate(b)[0].id)
 
-    def _due(self, graph: PoseGraph, tried: dict[Pair, Match], partners: Counter[int]) -> list[Pair]:
+    def _due(self, graph: PoseGraph, tried: set[Pair], partners: Counter[int]) -> list[Pair]:
         """Indices of each node and its nearest on another pass, if those are among the surest left."""
         gaps = np.abs(graph.points - graph.points[:, None])
         one_section = graph.section_of == graph.section_of[:, None]

@@ -13,14 +13,13 @@ from tolman.codec import pack
 from tolman.fixed_point import METRE, RADIAN, Spot
 from tolman.geometry import Pose, wrap
 from tolman.mapping.amendments import Amendments
-from tolman.mapping.growing import STRAINED, Grower, pair_of
+from tolman.mapping.growing import STRAINED, Grower, Pair, pair_of
 from tolman.mapping.layout import Dispute, Layout, Placing
 from tolman.mapping.linking import SAME_SPOT, Linker, Step
 from tolman.mapping.proposing import nodes_of, proposals_for
 from tolman.mapping.route import Join, Route
 from tolman.mapping.sections import Sections
 from tolman.mapping.straightening import RIGHT_ANGLE, cis
-from tolman.mapping.submaps import Match
 from tolman.mapping.work import Work
 from tolman.plane import from_rows
 
@@ -93,8 +92,8 @@ def _placings(grower: Grower) -> Work[dict[str, Placing]]:
     for part, first in enumerate(np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()):
         poses, sound = yield from _relaxed(grower, first)
         found = {route: dict[tuple[int, str, int], Join]() for route in poses}
-        for match in sound:
-            route, joins = _joins_near(match, grower.sections, poses)
+        for pair in sound:
+            route, joins = _joins_near(pair, grower.sections, poses)
             if _is_a_lap(grower.sections.routes[route], poses[route]):
                 joins = [join for join in joins if join.other_id != route]
             found[route] |= {(join.event, join.other_id, join.other_event // 20): join for join in joins}
@@ -128,8 +127,8 @@ def _refuted(route: Route, sections: Sections, layout: Layout) -> tuple[Join, ..
     return tuple(refuted)
 
 
-def _relaxed(grower: Grower, first: int) -> Work[tuple[dict[str, Floats], list[Match]]]:
-    """The poses of one part's routes, with its walls upright, and the matches that are fit to join them."""
+def _relaxed(grower: Grower, first: int) -> Work[tuple[dict[str, Floats], list[Pair]]]:
+    """The poses of one part's routes, with its walls upright, and the pairs of nodes that may join."""
     chosen = list(grower.reached_from(first))
     graph = yield from grower.graph_of(chosen)
     yield from graph.relax(with_sigmas=False)
@@ -148,16 +147,17 @@ def _relaxed(grower: Grower, first: int) -> Work[tuple[dict[str, Floats], list[M
         )
         yield
     sound = [
-        match
+        pair_of(match)
         for match, strain in zip(graph.matches, graph.strains(), strict=True)
         if match.judged and strain <= STRAINED and pair_of(match) in grower.tight
     ]
-    return poses, sound
+    matched = {node for pair in sound for node in pair}
+    return poses, [*sorted(filter(matched.issuperset, grower.implied)), *sound]
 
 
-def _joins_near(match: Match, sections: Sections, poses: dict[str, Floats]) -> tuple[str, list[Join]]:
+def _joins_near(pair: Pair, sections: Sections, poses: dict[str, Floats]) -> tuple[str, list[Join]]:
     """For the later route: at both ends of where the two lines run together, and every metre between."""
-    (other, their_node), (route, node) = map(sections.locate, pair_of(match))
+    (other, their_node), (route, node) = map(sections.locate, pair)
     theirs, ours = (
         _steady_near(middle, poses[owner.id]) for owner, middle in ((other, their_node), (route, node))
     )

@@ -21,6 +21,7 @@ NARROWING = (30.0, 8.0, 3.0, 3.0)  # widths of the robust kernel: from a rough s
 _SLIP, _DRIFT, _TURN_ERROR = 0.03, 0.012, 0.025  # m and rad for each root metre; a share of each turn
 _VEER_LEFT = 0.02  # rad/m
 _WALL_SIGMA, _AXIS_SIGMA = 0.06, 0.04
+_WALL_WIDTH = 0.1  # of that kernel; a narrow one keeps a curved wall from bending the route
 _MOST_DENSE = 600  # unknowns
 
 
@@ -100,7 +101,7 @@ class PoseGraph:
         return section._replace(points=points, headings=section.headings + turns)
 
     def relax(self, widths: Sequence[float] = NARROWING, *, with_sigmas: bool = True) -> Work[None]:
-        for width in widths:
+        for left, width in zip(reversed(range(len(widths))), widths, strict=True):
             factors = [
                 self._dead_reckoning(),
                 self._matched().robust(width),
@@ -109,13 +110,13 @@ class PoseGraph:
             ]
             equations = NormalEquations(factors, len(self._x))
             yield
-            if with_sigmas or len(self._x) <= _MOST_DENSE:
+            if with_sigmas and left == 0:
+                self._covariance = np.linalg.inv(equations.matrix())
+                self._x -= self._covariance @ equations.gradient
+            elif with_sigmas or len(self._x) <= _MOST_DENSE:
                 self._x -= np.linalg.solve(equations.matrix(), equations.gradient)
             else:
                 self._x -= yield from equations.solved_in_blocks(self._starts)
-            yield
-        if with_sigmas:
-            self._covariance = np.linalg.inv(equations.matrix())
             yield
 
     def _place(self, points: Sequence[Points], headings: Sequence[Floats]) -> None:
@@ -216,7 +217,9 @@ class PoseGraph:
         meeting = np.unique((a * len(square) + b)[(a != b) & square[a] & square[b]])
         shared = self._axes[np.column_stack(np.divmod(meeting, len(square)))]
         walls = self._aligned(self._walls, self._wall_angles, _WALL_SIGMA)
-        return walls.robust(1), self._aligned(shared, np.zeros(len(shared)), _AXIS_SIGMA).robust(width)
+        return walls.robust(_WALL_WIDTH * width), self._aligned(
+            shared, np.zeros(len(shared)), _AXIS_SIGMA
+        ).robust(width)
 
     def _aligned(self, columns: Ints, offsets: Floats, sigma: float) -> Factors:
         skew = wrapped(self._x[columns[:, 0]] + offsets - self._x[columns[:, 1]], RIGHT_ANGLE)

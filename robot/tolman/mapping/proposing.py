@@ -18,9 +18,9 @@ from tolman.mapping.submaps import Match, disc
 from tolman.mapping.work import Work
 from tolman.plane import Points, from_rows
 
-_SHOWN, _TRIED = 3, 6
+_SHOWN, _TRIED, _MOST_TRIED = 3, 6, 12  # it tries more while it has too few to show
 _PLAUSIBLE = 0.45  # a fit
-_PROBES, _LOOK_ALIKES = 12, 32  # nodes of the part, and the poses elsewhere that each is scored at
+_PROBES, _LOOK_ALIKES = 12, 80  # nodes of the part, and the poses elsewhere that each is scored at
 _SECTORS, _EVENTS_EACH_WAY, _FAR = 8, 6, 3.5
 
 
@@ -51,11 +51,13 @@ def proposals_for(
     grower, own = linker.grower, nodes.parts == part
     both_ways = [*rejected, *(link.reversed() for link in rejected)]
     known = [k for k in both_ways if grower.sections.holds(k) and placings[k.route].part == part]
-    seen, proposals = [_move(link, placings) for link in known], []
+    seen, proposals = [_move(link, placings) for link in known], list[Proposal]()
     named = yield from linker.unverified({grower.sections.of_node[node] for node in np.flatnonzero(own)})
     named = [seed for seed in named if nodes.parts[seed.a] < part]
-    by_looks = _most_voted((yield from _look_alikes(part, grower, nodes)), nodes, _TRIED + len(known))
+    by_looks = _most_voted((yield from _look_alikes(part, grower, nodes)), nodes, _MOST_TRIED + len(known))
     for rank, guess in enumerate([*named, *by_looks]):
+        if rank >= len(named) + len(known) + _TRIED and len(proposals) >= _SHOWN:
+            break
         seed = yield from grower.matched(guess, 0.6, 0.1, ROUGHLY)
         trial = yield from grower.tried_with(seed, grower.sections.of_node[seed.b])
         link = _pin(trial, grower, own)
@@ -68,7 +70,10 @@ def proposals_for(
 
 
 def _most_voted(found: Sequence[Match], nodes: Nodes, count: int) -> list[Match]:
-    """Matches that would move the part alike vote together, and the best of them stands for the rest."""
+    """Matches that would move the part alike vote together, and the best of them stands for the rest.
+
+    Each node has one vote to share among its look-alikes, so a bare corridor says little for any of them.
+    """
     a, b = (np.array([match[end] for match in found], int) for end in (0, 1))
     lands = nodes.points[a] + np.array([match.shift for match in found]) * cis(nodes.headings[a])
     spins = nodes.headings[a] + np.array([match.turn for match in found]) - nodes.headings[b]
@@ -76,6 +81,7 @@ def _most_voted(found: Sequence[Match], nodes: Nodes, count: int) -> list[Match]
     alike = np.abs(lands[:, None] + levers * cis(spins)[:, None] - lands) < 0.6 + 0.08 * np.abs(levers)
     alike &= (np.abs(wrapped(spins - spins[:, None])) < 0.3) & (nodes.parts[a] == nodes.parts[a, None])
     votes, chosen = np.array([match.fit for match in found]) - _PLAUSIBLE, list[Match]()
+    votes /= (b == b[:, None]) @ votes
     while votes.any() and len(chosen) < count:
         best = int(((alike @ votes + votes) * (votes > 0)).argmax())
         votes[alike[best]] = 0

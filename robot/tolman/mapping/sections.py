@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tolman.mapping.amendments import Link
-from tolman.mapping.pose_graph import PoseGraph
+from tolman.mapping.pose_graph import NARROWING, PoseGraph
 from tolman.mapping.route import Route
 from tolman.mapping.straightening import Section, section_nodes, straightened
 from tolman.mapping.submaps import Matcher, Submap
@@ -58,7 +58,7 @@ class Sections:
         if index not in self._ready:
             section = yield from straightened(self.owners[index], self.events[index], self.right_angles)
             alone = PoseGraph({0: section}, ())
-            yield from alone.relax((1, 1, 1), with_sigmas=False)
+            yield from alone.relax(NARROWING[1:], with_sigmas=False)
             self._ready[index] = section, alone.relaxed(0)
         return self._ready[index][0]
 

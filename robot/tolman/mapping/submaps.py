@@ -21,7 +21,7 @@ _TEMPERATURE = 0.025  # of fit; turns the scores of poses into their probabiliti
 _LEAST_SIGMA, _LEAST_TURN_SIGMA = 0.08, 0.03
 _NEAR_THE_PEAK = 0.6  # m
 _RIDGE = 0.23  # a sigma, as a share of that; level scores would give 0.5
-_NUDGE = 0.3
+_NUDGE = 0.3  # m; the echoes that clash after this are those that fix a match
 _LOOK_UPS_A_SLICE = 400_000
 
 
@@ -61,7 +61,9 @@ class Match(NamedTuple):
 
 class Matcher:
     def __init__(self) -> None:
-        self._grid = np.zeros(DIRECTIONS * _SIDE * _SIDE, np.int32)  # holds one submap at a time
+        self._unpacked: list[tuple[Ints, Ints]] = [  # the cells that are set, and the grid
+            (np.zeros(0, np.int32), np.zeros(DIRECTIONS * _SIDE**2, np.int32)) for _ in range(2)
+        ]
 
     def submap(self, section: Section, event: int) -> Submap:
         near = slice(max(event - _EVENTS_EACH_WAY, 0), event + _EVENTS_EACH_WAY + 1)
@@ -75,8 +77,9 @@ class Matcher:
             counts + NEXT_DIRECTION * (np.roll(counts, 1, axis=0) + np.roll(counts, -1, axis=0))
             for counts in grid.counts(rays, direction_of(rays.angle), DIRECTIONS)
         )
-        direction, row, column = reached = np.nonzero(hits + passes)
-        hits, passes = hits[reached], passes[reached]
+        reached = np.flatnonzero(hits + passes > 0)
+        direction, row, column = np.unravel_index(reached, hits.shape)
+        hits, passes = hits.take(reached), passes.take(reached)
         solid, known = (np.rint(_LEVELS * (hits + sign * passes) / (hits + passes + 0.3)) for sign in (-1, 1))
         cells = (direction * _SIDE + row) * _SIDE + column + _cell_at(np.array(grid.corner))
         whole = Submap(
@@ -125,35 +128,19 @@ class Matcher:
         steps = math.ceil(swing / _TURN_STEP)
         offsets, turns = disc(radius), guess.turn + _TURN_STEP * np.arange(-steps, steps + 1)
         fits, judged = yield from self.scores(a, b, guess.shift + offsets, turns)
-        best, weights = int(fits.argmax()), _probabilities(fits)
-        turn = float(weights.sum(axis=1) @ turns)
-
-        # The fit grows with the overlap, which would slide two passes together along a bare corridor.
-        # So near its peak, poses are also scored by the echoes that agree beyond the peak's own share.
-        near, peak = min(radius, _NEAR_THE_PEAK), offsets.item(best % len(offsets))
-        centre = peak * min((radius - near) / max(abs(peak), CELL), 1)
-        agreeing, overlap = fits * (judged + _DOUBT), judged.flat[best]
-        surplus = (agreeing - judged * agreeing.flat[best] / max(overlap, 1)) / (overlap + _DOUBT)
-        surplus[:, np.abs(offsets - centre) > near + CELL / 2] = -np.inf
-
-        (_, of_fit), (mean, of_surplus) = (
-            _moments(offsets, each) for each in (weights, _probabilities(surplus))
-        )
-        variances, axes = np.linalg.eigh(of_fit + of_surplus)
-        bounded = np.diag(axes.T @ of_fit @ axes) < min(0.3 * radius, 0.4) ** 2
-        bounded &= np.diag(axes.T @ of_surplus @ axes) < (_RIDGE * near) ** 2
+        of_turns = _probabilities(fits).sum(axis=1)
+        turn = float(of_turns @ turns)
+        offset, axes, sigmas = _located(offsets, fits, judged, radius)
         whitening = np.zeros((3, 3))
-        whitening[:2, :2] = axes.T / np.where(bounded, np.sqrt(variances + _LEAST_SIGMA**2), prior)[:, None]
-        whitening[2, 2] = (2 * weights.sum(axis=1) @ (turns - turn) ** 2 + _LEAST_TURN_SIGMA**2) ** -0.5
-        shift = guess.shift + complex(*(axes @ (bounded * (axes.T @ mean))))
-        found = Match(guess.a, guess.b, shift, turn, whitening, float(fits.max()), float(overlap))
+        whitening[:2, :2] = axes.T / np.where(np.isfinite(sigmas), sigmas, prior)[:, None]
+        whitening[2, 2] = (2 * of_turns @ (turns - turn) ** 2 + _LEAST_TURN_SIGMA**2) ** -0.5
+        fit, overlap = float(fits.max()), float(judged.flat[fits.argmax()])
+        found = Match(guess.a, guess.b, guess.shift + offset, turn, whitening, fit, overlap)
 
         ways, levers = axes[0] + 1j * axes[1], np.zeros((3, 2))
-        levers[:2, 0] = self._levers(b, a, found.reversed(), ways)
-        levers[:2, 1] = -self._levers(a, b, found, ways / cis(turn))
-        return found._replace(
-            levers=levers * np.linalg.norm(whitening, axis=1)[:, None] * np.append(bounded, 0)[:, None]
-        )
+        levers[:2, 0] = self._levers(b, a, found.reversed(), ways) / sigmas
+        levers[:2, 1] = -self._levers(a, b, found, ways / cis(turn)) / sigmas
+        return found._replace(levers=levers)
 
     def _levers(self, a: Submap, b: Submap, match: Match, ways: Points) -> Floats:
         """How far along each way of its own frame b had been reckoned, where it heard what fixes that way.
@@ -170,9 +157,15 @@ class Matcher:
         return np.asarray((weights * along).sum(axis=0) / weights.sum(axis=0).clip(min=1))
 
     def _sums(self, submap: Submap, offsets: Ints, cells: Ints) -> Ints:
-        self._grid.put(submap.cells, submap.values, mode="clip")
-        sums: Ints = self._grid.take(offsets[..., None] + cells, mode="clip").sum(axis=-1, dtype=np.int32)
-        self._grid.put(submap.cells, 0, mode="clip")
+        """The two submaps that were used last stay unpacked, each in a whole grid."""
+        if self._unpacked[1][0] is not submap.cells:
+            self._unpacked.reverse()
+        held, grid = self._unpacked[1]
+        if held is not submap.cells:
+            grid.put(held, 0, mode="clip")
+            grid.put(submap.cells, submap.values, mode="clip")
+            self._unpacked[1] = submap.cells, grid
+        sums: Ints = grid.take(offsets[..., None] + cells, mode="clip").sum(axis=-1, dtype=np.int32)
         return sums
 
 
@@ -183,15 +176,36 @@ def disc(radius: float, step: float = CELL) -> Points:
     return inside
 
 
+def _located(offsets: Points, fits: Floats, judged: Floats, radius: float) -> tuple[complex, Floats, Floats]:
+    """The offset, its principal axes as columns, and its sigma along each: infinite along a ridge of scores.
+
+    The fit grows with the overlap, which would slide two passes together along a bare corridor. So near its
+    peak, poses are also scored by their surplus: the echoes that agree, beyond the share that do at the peak.
+    """
+    best, near = int(fits.argmax()), min(radius, _NEAR_THE_PEAK)
+    peak, overlap = complex(offsets[best % len(offsets)]), float(judged.flat[best])
+    centre = peak * min((radius - near) / max(abs(peak), CELL), 1)
+    agreeing = fits * (judged + _DOUBT)
+    surplus = (agreeing - judged * agreeing.flat[best] / max(overlap, 1)) / (overlap + _DOUBT)
+    surplus[:, np.abs(offsets - centre) > near + CELL / 2] = -np.inf
+
+    (_, of_fit), (mean, of_surplus) = _moments(offsets, fits), _moments(offsets, surplus)
+    variances, axes = np.linalg.eigh(of_fit + of_surplus)
+    bounded = np.diag(axes.T @ of_fit @ axes) < min(0.3 * radius, 0.4) ** 2
+    bounded &= np.diag(axes.T @ of_surplus @ axes) < (_RIDGE * near) ** 2
+    sigmas = np.where(bounded, np.sqrt(variances + _LEAST_SIGMA**2), np.inf)
+    return complex(*axes @ (bounded * (mean @ axes))), axes, sigmas
+
+
 def _probabilities(scores: Floats) -> Floats:
     weights: Floats = np.exp((scores - scores.max()) / _TEMPERATURE)
     weights /= weights.sum()
     return weights
 
 
-def _moments(shifts: Points, weights: Floats) -> tuple[Floats, Floats]:
-    """The mean and covariance of the shift, from weights as [turn, shift]."""
-    rows, weights = np.stack([shifts.real, shifts.imag]), weights.sum(axis=0)
+def _moments(shifts: Points, scores: Floats) -> tuple[Floats, Floats]:
+    """The mean and covariance of the shift, from scores as [turn, shift]."""
+    rows, weights = np.stack([shifts.real, shifts.imag]), _probabilities(scores).sum(axis=0)
     errors = rows - (mean := rows @ weights)[:, None]
     return mean, (errors * weights) @ errors.T
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+from random import Random
 
 import numpy as np
 import pytest
@@ -19,9 +20,15 @@ from tolman.mapping.amendments import Amendments
 from tolman.mapping.layout import Proposal
 from tolman.mapping.mapper import Source, mapped
 from tolman.mapping.sections import Sections
+from tolman.mapping.submaps import Match
 from tolman.mapping.work import finished
 from tolman.perception.range_codes import NO_ECHO, UNKNOWN
 from tolman.plane import from_rows
+from tolman_sim import World
+from tolman_sim.paths import Line
+from tolman_sim.trials.lesson import teach_course
+from tolman_sim.trials.map_referee import MapReferee
+from tolman_sim.worlds.course import Course
 
 
 def mapped_pilot(routes):
@@ -58,6 +65,18 @@ def test_shared_floor_is_joined_from_a_name_and_never_by_looks_alone():
     assert referee().planned(cognitive_map, "desk", "shelf") < 4.5  # the names alone lead round the block
     assert all(map(referee().is_right, referee().joins(cognitive_map)))
     assert referee().is_right(cognitive_map.proposals[0].link)
+
+
+def test_two_lessons_that_meet_in_a_bare_corridor_do_not_slide_together():
+    corridor = World(walls=[(-20, y, 20, y) for y in (-0.7, 0.7)])
+    lesson = teach_course(Course(corridor, (Line([(-3, 0), (0, 0)]), Line([(0, 0), (3, 0)]))), RIG, Random(0))
+    sections = Sections(lesson.routes, (), right_angles=True)
+    guess = Match(sections.firsts[1] - 1, sections.firsts[1], 0j, 0.0)
+    match = finished(growing.Grower(sections, Amendments()).matched(guess, 0.6, 0.1))
+    along, across, _ = np.linalg.norm(match.whitening, axis=0)
+    assert abs(match.shift) < 0.15 and along < 1 < 5 < across
+    judge = MapReferee(lesson.routes, lesson.poses)
+    assert max(judge.error(link)[0] for link in judge.joins(mapped_pilot(lesson.routes).map)) < 0.2
 
 
 def test_a_confirmed_proposal_joins_all_the_floor_that_is_shared_and_the_picture_is_true():
