@@ -13,18 +13,19 @@ import numpy as np
 from bench.routes.real_logs import LOGS, NO_LOGS, recorded
 from bench.rows import Figure, Measure, Result, Row, Tally, mean, total, worst
 from tolman import Pilot
+from tolman.geometry import Pose
 from tolman.localization.logged import route_from_log
 from tolman.plane import from_rows
 from tolman_sim.rigs import RIGS
 from tolman_sim.trials.drive import Drive
 from tolman_sim.trials.errands import PATIENCE
 from tolman_sim.trials.lesson import BETWEEN_DRIVES, Lesson, set_down
-from tolman_sim.trials.map_referee import MapReferee
+from tolman_sim.trials.map_referee import FALSE_JOIN, MapReferee
 from tolman_sim.trials.outcome import judge
 from tolman_sim.trials.whole_floor import teach_floor
 from tolman_sim.worlds.offices import Style, office
 
-ERRANDS = 4
+ERRANDS = 3
 ROBOTS = {"16-sonars": "differential", "cheap": "cheap"}
 HARD: dict[str, tuple[Style, bool]] = {
     "clumsy": ("furnished", True),
@@ -114,11 +115,13 @@ def intel_laps(_: int) -> Result:
     confirmed, errors = referee.confirm_right_proposals(pilot), referee.frame_errors(pilot.map)
     drawn, true = pilot.map.layout.placings[routes[0].id].poses, referee.truth[routes[0].id]
     gaps = [math.dist(each[0, :2], each[-1, :2]) for each in (drawn, true, routes[0].outline())]
+    ends = [Pose(*each[0]).step_to(Pose(*each[-1]))[:2] for each in (drawn, true)]
     turns = from_rows(drawn[10:] - drawn[:-10]) / from_rows(true[10:] - true[:-10])
     return {
         "confirmed": confirmed,
         "parts": len({each.part for each in pilot.map.layout.placings.values()}),
         **dict(zip(("gap", "true_gap", "raw_gap"), gaps, strict=True)),
+        "misclosure": math.dist(*ends),
         "square": 100 * float(np.mean(np.abs(np.angle(turns / turns.mean())) < math.radians(10))),
         "frame": float(np.median(errors)),
         "false_joins": sum(not referee.is_right(link) for link in referee.joins(pilot.map)),
@@ -196,6 +199,8 @@ ROWS = [
             Figure("between a lap's ends as drawn, m", mean("gap")),
             Figure("in truth, m", mean("true_gap")),
             Figure("by dead reckoning, m", mean("raw_gap")),
+            # A lap stops short of its start. The ring is closed if the floor left out would bridge the gap.
+            Figure("by which the ring fails to close, m", mean("misclosure"), at_most=FALSE_JOIN[0]),
             Figure("of the lap within 10 degrees of its direction, %", mean("square"), at_least=90),
             Figure("median error of the frame, m", mean("frame")),
             Figure("false joins", total("false_joins"), at_most=0),
