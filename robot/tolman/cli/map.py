@@ -36,6 +36,7 @@ def show(*, data: Data | None = None, json: Flag = False, target: Target = ANY) 
         print(msgspec.json.encode(floor).decode())
     else:
         lines = [f"{line.connections}." for line in floor.lines]
+        lines += [f"A join of {a!r} and {b!r} was removed or rejected." for a, b in floor.kept_apart]
         print("\n".join(map(plain, [*lines, *proposals_in(floor), *_closures_in(floor)])) or "No routes.")
     warn(floor.warnings)
 

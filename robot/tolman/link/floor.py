@@ -68,6 +68,7 @@ class Floor(Struct, frozen=True):
     proposals: tuple[Offer, ...] = ()
     closures: tuple[Closed, ...] = ()
     warnings: tuple[str, ...] = ()
+    kept_apart: tuple[tuple[str, str], ...] = ()  # routes whose join a person removed or rejected
 
 
 class Way(Struct, frozen=True):

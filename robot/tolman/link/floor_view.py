@@ -69,6 +69,7 @@ def floor_view(
         tuple(_offer(cognitive_map, proposal) for proposal in cognitive_map.proposals),
         tuple(closures),
         tuple(cognitive_map.warnings),
+        _kept_apart(cognitive_map),
     )
 
 
@@ -130,6 +131,14 @@ def _junctions(network: Network) -> Iterator[Junction]:
             name, start, end = _stretch(network, run.item(0), run.item(-1))
             for middle in _points(network, np.array([(run[0] + run[-1]) // 2])):
                 yield Junction(name, atlas.routes[other].name, start, end, middle)
+
+
+def _kept_apart(cognitive_map: CognitiveMap) -> tuple[tuple[str, str], ...]:
+    decided, names = cognitive_map.amendments, {route.id: route.name for route in cognitive_map.atlas.routes}
+    pairs = [*decided.parted, *((link.route, link.other) for link in decided.rejected)]
+    return tuple(
+        {frozenset((a, b)): (names[a], names[b]) for a, b in pairs if a in names and b in names}.values()
+    )
 
 
 def _offer(cognitive_map: CognitiveMap, proposal: Proposal) -> Offer:

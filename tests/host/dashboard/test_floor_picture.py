@@ -75,6 +75,13 @@ async def a_join_is_removed_and_that_is_undone(page, rover):
     await settled(page, rover, lambda floor: floor.junctions)
 
 
+async def a_removed_join_is_allowed_again(page, rover):
+    await press(page, "Remove the join of north and south")
+    await press(page, "Allow a join of north and south again")
+    await expect(page.get_by_label("Remove the join of north and south")).to_be_visible()
+    await settled(page, rover, lambda floor: not floor.kept_apart)
+
+
 async def a_changed_stretch_tells_why(page, rover):
     south, *others = rover.robot.network.routes
     advice = (Stretch(26, 32, "the cupboard has moved", "changed"),)
@@ -106,6 +113,17 @@ async def after_a_pan_and_a_zoom_a_tap_shows_the_way_and_go_drives_it(page, rove
     assert math.dist(rover.base.body.pose[:2], (1.0, 0.0)) < 0.45
 
 
+async def a_stretch_is_taught_again(page, rover):
+    await tap(page, rover, "south", 1.8)
+    await press(page, "Teach a stretch again from here")
+    await press(page, "Go to the start of the stretch")
+    await until(lambda: rover.base.body.pose.x > 1.45)
+    await rover.reaches("arrived")
+    await press(page, "Start teaching the stretch")
+    await expect(page.get_by_label("Route name")).to_have_value(re.compile(r"(south|north) stretch 1"))
+    await expect(page.get_by_label("Finish and save route")).to_be_enabled()
+
+
 async def test_a_person_works_on_the_floors_picture(mosquitto, link, visit, tmp_path, monkeypatch):
     monkeypatch.setattr(room, "ROOM", RING)
     monkeypatch.setattr(room, "DESK", taught().places["desk"])
@@ -119,5 +137,7 @@ async def test_a_person_works_on_the_floors_picture(mosquitto, link, visit, tmp_
         await a_proposal_is_rejected_taken_back_and_confirmed(page, rover)
         await a_stretch_is_closed_and_reopened(page, rover)
         await a_join_is_removed_and_that_is_undone(page, rover)
+        await a_removed_join_is_allowed_again(page, rover)
         await a_changed_stretch_tells_why(page, rover)
         await after_a_pan_and_a_zoom_a_tap_shows_the_way_and_go_drives_it(page, rover)
+        await a_stretch_is_taught_again(page, rover)

@@ -5,6 +5,7 @@ import { $, button, element, fill, setText } from "../dom.js";
 import { count, named } from "../errands.js";
 import { ask, edit, order } from "../link.js";
 import { reportOf, state } from "../state.js";
+import { chooseTab } from "../tabs.js";
 import { listed, metres, sentence } from "../words.js";
 import { closureInWords, confirmJoin, rejectJoin, removeJoin, reopen } from "./joins.js";
 import { locate } from "./whereabouts.js";
@@ -43,6 +44,7 @@ function goalBar(thing) {
     sentence(listed(way ? `${metres(way.length)} from here` : reason, advice)),
     place && act("It is here", () => locate(place), "quiet"),
     !place && button("Close…", "Close a stretch from here", () => choose({ kind: "stretch", route, along, at: thing.at }), "quiet"),
+    !place && button("Teach again…", "Teach a stretch again from here", () => choose({ ...thing, kind: "reteach" }), "quiet"),
     junction && act("Remove join", () => removeJoin(junction), "quiet"),
     act("Go", () => order(state.watched, { order: "go", goal: goalOf(thing) }), "primary", "Go there"),
   ];
@@ -56,7 +58,20 @@ function stretchBar({ route, along, to }) {
   return [`Close ${metres(end - start)}`, `of ${route}`, cancel, act("For an hour", close(60)), act("For good", close(null))];
 }
 
+// The lesson starts where the robot stands, so it is sent to the spot first.
+function reteachBar(thing) {
+  const start = async () => (await order(state.watched, { order: "reteach", route: thing.route })) && chooseTab("teach");
+  return [
+    `Teach a stretch of ${thing.route} again`,
+    "Send the robot here, then start.",
+    act("Cancel", () => {}, "quiet"),
+    button("Go", "Go to the start of the stretch", () => order(state.watched, { order: "go", goal: goalOf(thing) })),
+    act("Start", start, "primary", "Start teaching the stretch"),
+  ];
+}
+
 const BARS = {
+  reteach: reteachBar,
   place: goalBar,
   spot: goalBar,
   stretch: stretchBar,
@@ -78,7 +93,8 @@ function restingBar({ proposals, sketch }) {
 
 export function showChoice(robot) {
   const [chart, lesson] = [chartOf(robot), robot.summary?.report?.lesson];
-  if (chart !== chosenOn || lesson) choice = null;
+  const redrawn = chart?.sketch ? chart !== chosenOn : chart?.images !== chosenOn?.images; // an errand changes only the advice
+  if (redrawn || lesson) choice = null;
   setText($("floor-note"), lesson ? "The lesson so far" : robot.floor?.mapping ? "Working out the map…" : "As the robot knows it");
   $("choice").hidden = !chart?.lines.length || Boolean(lesson);
   if ($("choice").hidden) return;

@@ -1,4 +1,4 @@
-// The edits of the map: joins, those that the robot proposes, and closed stretches.
+// The edits of the map: joins, those that are proposed or were removed, and closed stretches.
 
 import { $, button, element, fill } from "../dom.js";
 import { edit } from "../link.js";
@@ -33,16 +33,23 @@ function joinRow(junctions) {
   return row([`${route} joins ${other}`, where], remove);
 }
 
+function apartRow([route, other]) {
+  const allow = () => edit({ order: "allow_join", route, other }, `${route} may join ${other} again.`);
+  const again = button("Allow", `Allow a join of ${route} and ${other} again`, allow, "quiet");
+  return row([`${route} and ${other}`, "A join was removed or rejected"], again);
+}
+
 const closureRow = (closure) =>
   row(closureInWords(closure), button("Reopen", `Reopen ${closure.route}`, () => reopen(closure), "quiet"));
 
 export function showJoins({ floor }) {
-  const { proposals = [], junctions = [], closures = [] } = floor ?? {};
+  const { proposals = [], junctions = [], closures = [], kept_apart: keptApart = [] } = floor ?? {};
   $("joins-card").hidden = !floor?.lines.length;
   $("tabs").querySelector("[data-tab=routes]").dataset.count = proposals.length || "";
   fill($("joins"), [floor?.boot, floor?.t], () => [
     ...proposals.map(proposalRow),
     ...closures.filter(({ kind }) => kind !== "retaught").map(closureRow),
+    ...keptApart.map(apartRow),
     ...[...Map.groupBy(junctions, ({ route, other }) => `${route}\n${other}`).values()].map(joinRow),
   ]);
 }

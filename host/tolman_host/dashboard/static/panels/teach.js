@@ -35,6 +35,7 @@ $("finish").onclick = async () => {
 function nextStep({ lesson, marked, mode }) {
   if (!lesson) return "Name a route, start, and drive it once";
   if (mode === "estopped") return "Still open: release to go on, or finish";
+  if (/ stretch \d+$/.test(lesson)) return "Drive until well back on the route";
   return marked.length ? "Drive on, mark the end, then finish" : "Mark the start, then drive";
 }
 
