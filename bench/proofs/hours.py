@@ -42,7 +42,10 @@ def comes_back_and_charges(lab: Lab) -> bool:
 
 
 def week(rig: RigName, dock: DockKind, seed: int) -> Result:
-    """The time of day and the battery jump over each stretch in which the robot would stand still."""
+    """The time of day and the battery jump over each stretch in which the robot would stand still.
+
+    The week ends at a run that leaves the robot off its dock, and every later run counts as missing.
+    """
     random, first = Random(seed), FIRST_DAYS[seed % 2]
     restarts, due = random.sample(range(7 * len(RUNS)), 2), []
     for day in range(7):
@@ -70,6 +73,8 @@ def week(rig: RigName, dock: DockKind, seed: int) -> Result:
             charged += comes_back_and_charges(lab)
             if night:
                 lab.start_host()
+            if not lab.body.charging:  # it would stand there until its battery was flat
+                break
         history = lab.run(lab.robot.history())
         runs = [entry for entry in history if entry.schedule]
         on_time = [any(0 <= (run.began - moment).total_seconds() <= 1 for run in runs) for moment, _ in due]
