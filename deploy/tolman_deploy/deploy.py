@@ -78,7 +78,7 @@ def _steps(plan: Plan, facts: Facts, pairs: bool) -> Iterator[str]:
         yield f"keep the system's {module}" if module in facts.modules else f"install {package} with apt"
     if facts.robot is None:
         yield f"add the user {layout.USER}, and a service that starts at boot"
-        yield "name the Pico /dev/tolman-board, and turn off Wi-Fi power saving"
+        yield "name any Pico /dev/tolman-board, and turn off Wi-Fi power saving"
     yield "keep the journal on the card, and let an empty battery shut the Pi down"
     if plan.uart:
         yield f"free the UART for the Pixy2 in {layout.BOOT}, if it is not free"
@@ -86,7 +86,7 @@ def _steps(plan: Plan, facts: Facts, pairs: bool) -> Iterator[str]:
         yield f"pair {plan.robot}"
     if facts.robot is None:
         yield f"install Tolman {plan.version} in {layout.RELEASES}"
-        yield "flash the board, start the service and check its health"
+        yield "flash any Pico, start the service and check its health"
     else:
         yield f"install Tolman {plan.version} beside the running release, unless they are the same"
-        yield "if the robot is parked: back up, switch, flash the board, and go back unless it is healthy"
+        yield "if the robot is parked: back up, switch, flash any Pico, and go back unless it is healthy"

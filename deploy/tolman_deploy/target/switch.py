@@ -116,7 +116,7 @@ def _select(release: Release, previous: Release | None) -> None:
 
 
 def _bring_up(release: Release, board_was_up: bool) -> None:
-    say("Matching the board's firmware to it")
+    say("Matching the board's firmware to it, if that is a Pico")
     flashed = _flash(release)
     if board_was_up and not flashed:
         raise JobError("the board could not be given this release's firmware")

@@ -38,7 +38,7 @@ def prepare(upload: Path, plan: Plan) -> None:
     if not layout.COMMAND.is_symlink() and not layout.COMMAND.exists():
         layout.COMMAND.symlink_to(layout.CURRENT / "venv/bin/tolman")
     if _place(upload / layout.UDEV_RULES.name, layout.UDEV_RULES):
-        say("Named the Pico /dev/tolman-board")
+        say("Any Pico is now named /dev/tolman-board")
         _apply_udev_rules()
     if _place(upload / layout.WIFI_SETTINGS.name, layout.WIFI_SETTINGS):
         say("Turned off Wi-Fi power saving, which delays orders")

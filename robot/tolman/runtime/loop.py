@@ -39,6 +39,7 @@ P = TypeVar("P", bound=Posting)
 
 LEAST_REST = 0.005  # even a loop that is behind must leave time to hear a stop
 LEAST_STANDSTILL = 0.1  # a shorter one is within the error of dead reckoning
+LONGEST_BRAKING = 3.0
 REST_TO_KEEP = 1.4  # seconds at rest, after which the pilot has handed out its place
 PARKED = ("idle", "arrived", "estopped")
 
@@ -107,19 +108,19 @@ class ControlLoop:
         if self.status.mode in UNDER_WAY and self.status.located:
             self._ending, body = True, self._core.pilot.robot.body
             self._base.drive(STILL)
-            await asyncio.sleep(body.max_speed / body.max_accel + REST_TO_KEEP)
+            await asyncio.sleep(min(body.max_speed / body.max_accel, LONGEST_BRAKING) + REST_TO_KEEP)
 
     def _tick(self, now: float) -> Report:
         reading = self._sense(now)
         self._own_up_to_a_hold_up(reading)
         self._stop_if_need_be(now)
-        drive, override = (STILL, False) if self._ending else self._teleop.command(now)
+        drive, override = (None, False) if self._ending else self._teleop.command(now)
         faults = tuple(fault for part in self._watched if (fault := part.fault))
         self._core.remark(self.errands.awaiting, faults, self._seeking)
         sent = self._core.step(reading, drive, override)
         self._let_the_base_dock()
         self._base.drive(STILL if self._ending else sent)
-        if self._ending and self.report:  # the history is not to take this halt for a person's
+        if self._ending and self.report:  # the history is to say that the errand was cut short, not paused
             return self.report
 
         self._asker.tick(now)
@@ -178,7 +179,9 @@ class ControlLoop:
 
     def _stop_if_need_be(self, now: float) -> None:
         status, timeout = self.status, self._settings.link_timeout
-        if self._stop_switch and status.mode != "estopped":
+        if self._ending and status.mode in UNDER_WAY:
+            self._core.apply(orders.Pause("the runtime is ending"))
+        elif self._stop_switch and status.mode != "estopped":
             self.obey(orders.Estop("the stop switch was pressed"), "")
         elif self._grounded and status.mode != "estopped":
             self.obey(orders.Estop(f"{self._grounded}, then `tolman release`"), "")
