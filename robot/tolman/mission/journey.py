@@ -237,7 +237,7 @@ class Journey:
         """Takes another taught way, if there is one. If there is none, it waits where it is."""
         assert self.steering is not None
         ahead = event + 2 * self.steering.onward
-        self.way = None
+        self.way = self.remaining = None
         self._checker.measure_afresh()
         if self._lane.backing:
             self._lane.stand()
