@@ -1,4 +1,4 @@
-"""Teaches and drives one course: `python timed_errand.py SCENE RIG SEED`. It runs on the first release too.
+"""Drives a course both ways: `python timed_errand.py SCENE RIG SEED`. It runs on the first release too.
 
 Prints the processor seconds of each `Pilot.step` that ended in the mode `going`.
 """
@@ -17,7 +17,7 @@ from tolman_sim.worlds.mazes import maze
 from tolman_sim.worlds.people import people_along
 from tolman_sim.worlds.rooms import room
 
-LONGEST = 240.0  # seconds
+LONGEST = 120.0  # seconds
 WALKERS = 3
 
 
@@ -41,13 +41,15 @@ def driving_steps(scene: str, rig_name: str, seed: int) -> list[float]:
         for person in people_along(course, Random(seed), WALKERS, clear_of=body.pose[:2]):
             simulation.add_mover(person)
     drive, steps = Drive(pilot, body), []
-    drive.tick()
+    drive.wait(3)  # in which the map is laid out
     pilot.locate("a")
-    pilot.go("b")
-    while simulation.t < LONGEST and pilot.status.mode not in ("arrived", "paused"):
-        drive.tick()
-        if pilot.status.mode == "going":
-            steps.append(pilot.seconds)
+    for goal in "ba":  # the way back uses what the way there has taught
+        pilot.go(goal)
+        deadline = simulation.t + LONGEST
+        while simulation.t < deadline and pilot.status.mode not in ("arrived", "paused"):
+            drive.tick()
+            if pilot.status.mode == "going":
+                steps.append(pilot.seconds)
     return steps
 
 

@@ -1,4 +1,4 @@
-"""How much longer a step takes by the clock while the runtime's thread works out a map."""
+"""How long a step is held up while the runtime's thread works out a map."""
 
 import sys
 import threading
@@ -9,6 +9,7 @@ import numpy as np
 
 from bench.routes.courses import rooms
 from bench.routes.large_store import RIG, logged_route
+from tolman.arrays import Floats
 from tolman.cli.run import SWITCH_INTERVAL
 from tolman.mapping.amendments import Amendments
 from tolman.mapping.mapper import Source, mapped
@@ -27,7 +28,8 @@ def keep_mapping(source: Source, ended: threading.Event) -> None:
                 return
 
 
-def step_times(source: Source | None) -> list[float]:
+def step_times(source: Source | None) -> Floats:
+    """Rows of the seconds from when a step was due until it ended, and of those that the thread ran in it."""
     random, ended, times = Random(0), threading.Event(), []
     lesson = teach_course(rooms(random, 0, 1), RIG, random)
     drive = switch_on(lesson.course.world, RIG, set_down(lesson.places["a"], random), random, lesson.routes)
@@ -40,18 +42,28 @@ def step_times(source: Source | None) -> list[float]:
         reading, due = drive.body.read(), time.perf_counter() + REST
         time.sleep(REST)
         with ticking():
+            before = _others_seconds()
             twist = drive.pilot.step(reading)
-            times.append(time.perf_counter() - due)
+            times.append((time.perf_counter() - due, _others_seconds() - before))
         drive.body.command(twist)
         drive.simulation.advance(0.1)
     ended.set()
-    return times
+    return np.array(times)
+
+
+def _others_seconds() -> float:
+    return time.process_time() - time.thread_time()
 
 
 def main() -> None:
     sys.setswitchinterval(SWITCH_INTERVAL)
     source = Source.of([logged_route(number)[0] for number in range(ROOMS)], Amendments())
-    print(f"{'ms from when it was due':24} {'median':>7} {'p99':>7} {'worst':>7}")
-    for label, work in (("alone", None), ("beside the mapping", source)):
-        median, p99, worst = 1e3 * np.percentile(step_times(work), [50, 99, 100])
-        print(f"{label:24} {median:7.1f} {p99:7.1f} {worst:7.1f}")
+    alone, beside = step_times(None), step_times(source)
+    print(f"{'ms':40} {'median':>7} {'p99':>7} {'worst':>7}")
+    for label, times in (
+        ("A step by the clock, alone", alone[:, 0]),
+        ("The same, beside the mapping", beside[:, 0]),
+        ("The thread's CPU time within a step", beside[:, 1]),
+    ):
+        median, p99, worst = 1e3 * np.percentile(times, [50, 99, 100])
+        print(f"{label:40} {median:7.1f} {p99:7.1f} {worst:7.1f}")

@@ -1,5 +1,6 @@
 """Points as complex numbers, x + iy: turning is one product, and a distance is `abs`."""
 
+import math
 from typing import TypeAlias
 
 import numpy as np
@@ -50,10 +51,9 @@ def free_run(obstacles: Points, direction: complex, radius: float) -> float:
     What lies abeam does not count, so that a disc which already grazes a wall can leave along it.
     """
     turned = obstacles * direction.conjugate()
-    ahead = turned[(np.abs(turned.imag) < radius) & (turned.real > 0.15 * radius)]
-    if not len(ahead):
-        return FAR
-    return max(0.0, float((ahead.real - np.sqrt(radius**2 - ahead.imag**2)).min()))
+    ahead = turned[(np.abs(turned.imag) < radius) & (turned.real > 0.15 * radius)].tolist()
+    runs = [each.real - math.sqrt(radius * radius - each.imag * each.imag) for each in ahead]
+    return max(0.0, min(runs, default=FAR))
 
 
 def onto_segment(point: complex, start: complex, end: complex) -> complex:

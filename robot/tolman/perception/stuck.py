@@ -63,16 +63,17 @@ class StuckWatch:
         moving = abs(position - self._position) + abs(turn) * self._radius > 0.01 * seconds
         self._position, self._heading = position, self._heading + turn
         self._moving_for += seconds * moving
-        repeated = []
-        for sonar, (new, old) in enumerate(zip(ranges, self._ranges, strict=True)):
-            if new == old and 0 < new < self._reaches[sonar]:
-                repeated.append(sonar)
-                self._repeats[sonar] += fresh[sonar]
-            elif new != old and not math.isnan(new):
-                if 0 < new < self._reaches[sonar] and 0 < old < self._reaches[sonar]:
+        repeated, anew = [], self._new_run()
+        for sonar, (new, old, reach) in enumerate(zip(ranges, self._ranges, self._reaches, strict=True)):
+            if new == old:
+                if 0 < new < reach:
+                    repeated.append(sonar)
+                    self._repeats[sonar] += fresh[sonar]
+            elif new == new:
+                if 0 < new < reach and 0 < old < reach:
                     self._learn_noise(sonar, new - old)
                 self._ranges[sonar], self._repeats[sonar] = new, 0
-                self._runs[sonar], self._ring = self._new_run(), self._new_run()
+                self._runs[sonar], self._ring = _Run(position, anew.heading, anew.moving_for), anew
         chance_of_a_change = min(self._zigzags / _ZIGZAGS / self._echoes, 0.95)
         for sonar in repeated:
             run, surprise = self._runs[sonar], -math.log1p(-chance_of_a_change) * (moving and fresh[sonar])
@@ -93,8 +94,8 @@ class StuckWatch:
         self._changes[sonar] = last, change
         self._zigzags += change * last < 0 and last * earlier < 0
         self._echoes += 1 + self._repeats[sonar]
-        kept = min(_MEMORY / self._echoes, 1)
-        self._echoes, self._zigzags = self._echoes * kept, self._zigzags * kept
+        if (kept := _MEMORY / self._echoes) < 1:
+            self._echoes, self._zigzags = self._echoes * kept, self._zigzags * kept
 
     def _has_moved(self, run: _Run) -> bool:
         far = abs(self._position - run.position) > _TRAVEL or self._has_turned_away(run)
