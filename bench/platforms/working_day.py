@@ -26,6 +26,10 @@ LONG_LESSON = 11  # times along its leg, to and fro
 PATIENCE = 900  # ticks
 
 
+def has_a_large_store(seed: int) -> bool:
+    return seed % 4 == 0
+
+
 def other_routes(rig: Rig, random: Random) -> list[Route]:
     [other] = teach_course(room(random, [20.0]), rig, random, prefix="other ").routes
     copies = range(LARGE_STORE // other.event_count)
@@ -83,7 +87,10 @@ def record(seed: int) -> Tape:
     """Of four seeds in a row, one has a large store and another a long lesson."""
     random, rig = Random(seed), ONE_OF_EACH_BODY[seed % len(ONE_OF_EACH_BODY)]
     course = room(random, [LEG, LEG])
-    day, line = Day(rig, course, other_routes(rig, random) if seed % 4 == 0 else [], seed), course.line
+    day, line = (
+        Day(rig, course, other_routes(rig, random) if has_a_large_store(seed) else [], seed),
+        course.line,
+    )
 
     def carry(along: float) -> None:
         day.body.carry_to(set_down(line.pose_at(along), random))

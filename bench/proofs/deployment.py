@@ -2,20 +2,21 @@
 
 import itertools
 import json
+import math
 import os
 import re
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from msgspec import structs
 
 from bench.platforms import arm64, python313, tape
-from bench.platforms.working_day import PHASES, record
+from bench.platforms.working_day import PHASES, has_a_large_store, record
 from bench.proofs.storage import INTACT, Acknowledge, in_a_new_folder, killed_after_a_while, verdict
-from bench.rows import Figure, Result, Row, percent, total, worst
+from bench.rows import Figure, Measure, Result, Row, percent, total, worst
 from tolman import Memory
 from tolman.backup.archive import Contents, read_archive
 from tolman.backup.restore import BACKUPS, restore
@@ -45,13 +46,15 @@ def on_arm(seed: int, folder: Path) -> dict[str, object]:
         "routes differ": here["routes"] != arm["routes"],
         "millis": arm["millis"],
         "phases": arm["phases"],
+        "large store": has_a_large_store(seed),
     }
 
 
-def step_ms(percentile: float, phase: str | None = None) -> Callable[..., float]:
+def step_ms(percentile: float, phase: str | None = None, large: bool | None = None) -> Measure:
     def measure(results: Sequence[Result]) -> float:
-        ticks = [tick for result in results for tick in zip(result["millis"], result["phases"], strict=True)]
-        return np.percentile([ms for ms, during in ticks if phase in (None, during)], percentile)
+        chosen = [result for result in results if large in (None, result["large store"])]
+        ticks = [tick for result in chosen for tick in zip(result["millis"], result["phases"], strict=True)]
+        return np.percentile([ms for ms, during in ticks if phase in (None, during)] or math.nan, percentile)
 
     return measure
 
@@ -109,7 +112,12 @@ ROWS = [
             Figure("p99 step, ms", step_ms(99), at_most=30),
             Figure("steps over 100 ms", lambda rs: sum(ms > 100 for each in rs for ms in each["millis"])),
             Figure("worst step, ms", step_ms(100), at_most=100),
-            *(Figure(f"worst step, {phase}, ms", step_ms(100, phase)) for phase in PHASES),
+            *(Figure(f"p99, {phase}, ms", step_ms(99, phase)) for phase in PHASES),
+            *(Figure(f"worst, {phase}, ms", step_ms(100, phase, large=False)) for phase in PHASES),
+            *(
+                Figure(f"worst, {phase}, large store, ms", step_ms(100, phase, large=True))
+                for phase in PHASES
+            ),
         ],
         batch=1,
         skip=None if arm64.is_set_up() else SET_UP,

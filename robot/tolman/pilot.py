@@ -12,6 +12,7 @@ from tolman.anticipation.situation import Answer, Situation
 from tolman.config.robot import Robot
 from tolman.control.controller import Controller
 from tolman.errors import InputError
+from tolman.fixed_point import METRE
 from tolman.geometry import Pose
 from tolman.localization import whereabouts
 from tolman.localization.closed_lesson import ClosedLesson
@@ -87,7 +88,7 @@ class Pilot(MapEditor):
         elif self._lesson is not None:
             self._record(self._lesson, observation, estimate)
 
-        mission, distance = self._mission, math.hypot(*observation.step.pose()[:2])
+        mission, distance = self._mission, math.hypot(*observation.step[:2]) / METRE
         mission.gauge.update(reading.battery, seconds)
         mission.dock.update(reading.charging, seconds)
         if drive is not None:
@@ -280,7 +281,7 @@ class Pilot(MapEditor):
     @property
     def pose(self) -> Pose:
         """In the local frame, which drifts."""
-        return self._perception.spot.pose()
+        return self._perception.pose
 
     @property
     def memory(self) -> Memory:

@@ -58,7 +58,7 @@ def insight_of(
     controller: Controller,
     task: Task | None,
 ) -> Insight:
-    pose, atlas, on_floor = perception.spot.pose(), network.atlas, None
+    pose, atlas, on_floor = perception.pose, network.atlas, None
     if (best := estimate.best) is not None and estimate.confidence >= _WORTH_NAMING:
         on_floor = network.layout.pose_of(
             atlas.routes[best.route], atlas.locate(best.event)[1], estimate.spot

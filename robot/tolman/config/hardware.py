@@ -12,6 +12,7 @@ MAX_EDGE_RATE = 4000  # a second, of each encoder; at three times this their int
 DEAD_MAN = 0.25  # seconds
 
 BaseKind = Literal["pioneer", "create2", "ros2"]
+_BASE_KINDS = get_args(BaseKind)
 Metres = Annotated[float, Meta(gt=0, le=2)]
 Volts = Annotated[float, Meta(gt=0, le=100)]
 
@@ -62,7 +63,7 @@ class Board(Table, frozen=True):
     def run_on(self) -> float:
         """The seconds that the guard allows for the wheels to run on, should the runtime die."""
         if self.dead_man is None:
-            return DEAD_MAN if self.driver in get_args(BaseKind) else 0.0
+            return DEAD_MAN if self.driver in _BASE_KINDS else 0.0
         return self.dead_man
 
 

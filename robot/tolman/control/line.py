@@ -1,11 +1,11 @@
 """The taught line ahead, made fit to drive."""
 
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, pairwise
 
 import numpy as np
+from msgspec import Struct
 
 from tolman.arrays import Floats
 from tolman.mission.action import Way
@@ -60,8 +60,7 @@ class Polyline:
         return best[1], best[0]
 
 
-@dataclass(frozen=True)
-class LineAhead:
+class LineAhead(Struct, frozen=True, eq=False):
     """The part of a way that can be driven without turning back."""
 
     line: Polyline

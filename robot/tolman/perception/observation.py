@@ -55,7 +55,7 @@ class Perception:
         self._commands: deque[tuple[float, Twist]] = deque(maxlen=128)
         self.scans = ScanBuffer(Ring.of(robot), parameters)
         self.predictor = self.scans.predictor
-        self.spot = ORIGIN
+        self.spot, self.pose = ORIGIN, ORIGIN.pose()
         self._cliff = False
 
     def perceive(self, reading: Reading, after_outage: bool = False) -> Observation:
@@ -73,6 +73,7 @@ class Perception:
         moved = travel(twist, seconds)
         step = Spot(metres(moved.x), metres(moved.y), round(moved.heading * TURN / math.tau))
         self.spot = self.spot.then(step)
+        self.pose = self.spot.pose()
 
         ranges, ages = self._echoes(reading)
         blobs = None if reading.blobs is None else self._still_blobs(reading.blobs)
