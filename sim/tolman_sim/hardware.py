@@ -24,6 +24,7 @@ class Hardware(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     crosstalk: Share = 0.0  # pings ended early by the echo of a neighbour on the ring
     foreign_pings: Share = 0.0  # pings ended early by another robot that is inside the cone
     sweep: Seconds = 0.0  # to fire the whole ring in turn; 0 fires it all at each reading
+    attentive: bool = False  # those that face the travel get more of the turns, by the firmware's rule
     optical_noise: Share = 0.0  # m, of a lidar or a time-of-flight sensor; the figures above are for sonars
     optical_dropouts: Share = 0.0
 
@@ -73,6 +74,7 @@ CHEAP = Hardware(
     crosstalk=0.01,
     foreign_pings=0.1,
     sweep=1 / 3,
+    attentive=True,
     motor_noise=0.05,
     slip=0.03,
     dead_band=0.06,

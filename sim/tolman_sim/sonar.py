@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tolman.arrays import Floats
+from tolman.arrays import Bools, Floats
 from tolman.config.sensors import Mount
+from tolman.firmware.attention import Attention
 from tolman.geometry import Pose, wrap
 from tolman_sim import rays
 
@@ -34,6 +35,11 @@ class SonarRing:
         round_the_ring = sonars[np.argsort(self._beams[sonars, 2] % math.tau)]
         self._neighbour = dict(zip(round_the_ring.tolist(), np.roll(round_the_ring, 1).tolist(), strict=True))
         self._firing_order = [*round_the_ring[::2].tolist(), *round_the_ring[1::2].tolist()]
+        self._attention = Attention(
+            [[sensor] for sensor in self._firing_order],
+            [math.degrees(each.heading) for each in sensors],
+            max(1000 * body.hardware.sweep / max(self._count, 1), 1),
+        )
         self._shots = 0
         self._ranges: list[float] = []
         self._fired_at: list[float] = []
@@ -51,7 +57,7 @@ class SonarRing:
             self._shots = int(now / sweep * self._count)
         due = int(now / sweep * self._count)
         for shot in range(max(self._shots, due - self._count) + 1, due + 1):
-            sensor, fired_at = self._firing_order[shot % self._count], shot * sweep / self._count
+            sensor, fired_at = self._next_to_fire(shot), shot * sweep / self._count
             self._ranges[sensor] = self.ping(sensor, self._body.pose_before(now - fired_at))
             self._fired_at[sensor] = fired_at
         self._shots = due
@@ -59,8 +65,27 @@ class SonarRing:
             self._ranges[sensor], self._fired_at[sensor] = self.ping(sensor, self._body.pose), now
         return self._ranges.copy(), [max(now - fired_at, 0.0) for fired_at in self._fired_at]
 
+    def _next_to_fire(self, shot: int) -> int:
+        if not self._hardware.attentive:
+            return self._firing_order[shot % self._count]
+        velocity = self._body.velocity
+        return self._firing_order[self._attention.choose(1000 * velocity.vx, 1000 * velocity.vy)]
+
     def ping(self, sensor: int, pose: Pose) -> float:
         return self._spoil(sensor, self._echoes(pose, sensor, sensor + 1)[0])
+
+    def hears_movers(self) -> Bools:
+        """For the referee: the sensors whose nearest echo is now that of something that moves by itself."""
+        body, simulation = self._body, self._body.simulation
+        everything, fixed = (
+            rays.echoes(simulation.world.index, discs, body.row, *body.pose, self._beams)
+            for discs in (
+                simulation.discs,
+                simulation.discs[: len(simulation.discs) - len(simulation.movers)],
+            )
+        )
+        nearer: Bools = everything < fixed
+        return nearer
 
     def scan(self, lidar: Mount, angles: Floats, reach: float) -> Floats:
         """A lidar's own points, counter-clockwise from its heading: inf for no return."""

@@ -92,6 +92,7 @@ def _settings(robot: Robot) -> Settings:
     return Settings(
         triggers=list(pins.trigger),
         echoes=list(pins.echo),
+        bearings_deg=list(bearings),
         groups=firing_groups(bearings, pins.trigger),
         sonar_power=pins.sonar_power,
         motors=[list(pins.left_motor), list(pins.right_motor)],

@@ -52,7 +52,7 @@ class Board:
         self._wheels.drive(vx, wz, self._commands.slowest, frames.since(now, self._stepped) / 1000)
         self._stepped = now
         self._feed_watchdog()
-        news = self._ring.step(clock.milliseconds()) + self._status(now)
+        news = self._ring.step(clock.milliseconds(), vx) + self._status(now)
         if reply or (news and self._commands.greeted):
             self._writing = True
             sys.stdout.buffer.write(reply or news)

@@ -6,6 +6,7 @@ FOLDER = "firmware"
 SETTINGS_FILE = "settings.json"
 SOURCES = (
     "__init__.py",
+    "attention.py",
     "board.py",
     "clock.py",
     "commands.py",
@@ -33,6 +34,7 @@ class Settings:
         *,
         triggers: list[int],  # for each sonar
         echoes: list[int],
+        bearings_deg: list[float],
         groups: list[list[int]],  # the sonars that fire together
         sonar_power: int | None,
         motors: list[list[int]],  # forward pin, backward pin
@@ -47,6 +49,7 @@ class Settings:
     ) -> None:
         self.triggers = triggers
         self.echoes = echoes
+        self.bearings_deg = bearings_deg
         self.groups = groups
         self.sonar_power = sonar_power
         self.motors = motors

@@ -6,6 +6,7 @@ import time
 from machine import Pin
 
 from . import clock, frames
+from .attention import Attention
 from .settings import Settings
 
 GUARD_MS = 60  # the datasheet's time for a ping to die away
@@ -64,13 +65,13 @@ class Ring:
         self._sonars = [Sonar(settings.triggers[index], echo) for index, echo in enumerate(settings.echoes)]
         self._groups = settings.groups
         self._power = None if settings.sonar_power is None else Pin(settings.sonar_power, Pin.OUT, value=1)
-        self._turn = 0
+        self._attention = Attention(settings.groups, settings.bearings_deg, GUARD_MS + JITTER_MS)
         self._next_turn = now
         self._latched = False
         self._turns_until_cycle = 0
 
-    def step(self, now: int) -> bytes:
-        """Returns an ECHO frame for each sonar that has something new to say."""
+    def step(self, now: int, speed: int) -> bytes:
+        """Returns an ECHO frame for each sonar that has something new to say. `speed` is mm/s ahead."""
         news = b""
         for index, sonar in enumerate(self._sonars):
             outcome = sonar.outcome(now) if sonar.listening else None
@@ -80,7 +81,7 @@ class Ring:
         if self._groups and frames.since(now, self._next_turn) >= 0:
             self._next_turn = frames.advanced(now, GUARD_MS + random.randint(1, JITTER_MS))
             if not self._cycle_power():
-                news += self._fire(now)
+                news += self._fire(self._groups[self._attention.choose(speed, 0)], now)
         return news
 
     def _cycle_power(self) -> bool:
@@ -100,10 +101,8 @@ class Ring:
         self._turns_until_cycle = POWER_CYCLE_EVERY_MS // GUARD_MS
         return True
 
-    def _fire(self, now: int) -> bytes:
+    def _fire(self, group: list[int], now: int) -> bytes:
         news = b""
-        group = self._groups[self._turn]
-        self._turn = (self._turn + 1) % len(self._groups)
         for index in group:
             sonar = self._sonars[index]
             if sonar.listening:

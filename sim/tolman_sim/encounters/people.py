@@ -39,25 +39,25 @@ def jumpy(rig: Rig) -> Rig:
 
 def among_people(seed: int, rig: Rig = RIGS["differential"], observer: Observer | None = None) -> Walk:
     """Half of the people wear a colour, and half do not give way."""
-    return _repeat(_lesson(seed // REPEATS, rig), seed, PEOPLE, observer, heedless_one_in=2)
+    return _repeat(short_lesson(seed // REPEATS, rig), seed, PEOPLE, observer, heedless_one_in=2)
 
 
 def on_an_ordinary_day(seed: int, rig: Rig = RIGS["differential"], observer: Observer | None = None) -> Walk:
     """The same people, but nine in ten of them give way."""
-    return _repeat(_lesson(seed // REPEATS, rig), seed, PEOPLE, observer, heedless_one_in=10)
+    return _repeat(short_lesson(seed // REPEATS, rig), seed, PEOPLE, observer, heedless_one_in=10)
 
 
 def on_an_empty_floor(seed: int, rig: Rig = RIGS["differential"], observer: Observer | None = None) -> Walk:
     """The same errand as either of those."""
-    return _repeat(_lesson(seed // REPEATS, rig), seed, 0, observer)
+    return _repeat(short_lesson(seed // REPEATS, rig), seed, 0, observer)
 
 
 def with_nobody(seed: int, rig: Rig = RIGS["differential"], observer: Observer | None = None) -> Walk:
-    return _repeat(_lesson(seed // REPEATS, jumpy(rig)), seed, 0, observer)
+    return _repeat(short_lesson(seed // REPEATS, jumpy(rig)), seed, 0, observer)
 
 
 @lru_cache(maxsize=1)
-def _lesson(number: int, rig: Rig) -> Lesson:
+def short_lesson(number: int, rig: Rig) -> Lesson:
     random = Random(f"encounter lesson {number}")
     course = room(random, doorway=number % 4 == 3) if number % 2 else maze(random, junctions=3)
     course = course._replace(legs=(course.line.part(0, min(course.line.length, LENGTH)),))
