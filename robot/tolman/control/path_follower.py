@@ -33,7 +33,7 @@ class PathFollower:
         self._lookahead = max(min(0.45, 3 * robot.body.radius), 1.2 * robot.body.max_speed)
         # Long enough to turn about and cross the band.
         self._patience = 4 + math.tau / robot.body.max_turn + 1 / robot.body.max_speed
-        self._right_by = min(0.5 * self._planner.roomy, robot.driving.max_detour / 2)
+        self._right_by = min(0.72 * self._planner.roomy, robot.driving.max_detour / 2)
         self._detour: Detour | None = None
         self._planned = -math.inf
         self._astern = False

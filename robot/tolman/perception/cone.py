@@ -1,66 +1,70 @@
-"""What one sonar remembers: how far off the fixed things in its cone are, and anything heard nearer."""
+"""What one sonar remembers: how far off the fixed things in its cone are, and its last echo."""
 
 import math
 from dataclasses import dataclass
 
-NOISE_SHARE, NOISE = 0.18, 0.03  # of the range, and metres: what two echoes of one thing may differ by
-DOUBTFUL_SHARE = 0.12
+NOISE_SHARE, NOISE = 0.1, 0.03  # of the range, and metres: what two echoes of one thing often differ by
 SLANT = 0.12  # m/s at which a wall met aslant may come nearer, beyond the robot's own approach
+SONAR_WATCH = 2.5  # metres within which echoes are classified
+LOST_AT_MOST = 2  # echoes in a row, or one more after something that moves
 
 
-def shorter(echo: float, than: float) -> bool:
-    return echo < (1 - NOISE_SHARE) * than - NOISE
+def shortfall(echo: float, than: float) -> float:
+    """By how many times the noise an echo is shorter than a range."""
+    return (than - echo) / (NOISE + NOISE_SHARE * than) if than < math.inf else 1 / NOISE_SHARE
 
 
-@dataclass
+@dataclass(slots=True)
 class Cone:
     """`approach` is the most that the robot's own travel can have shortened the echo since the last one."""
 
     aim: complex  # in the robot's frame
+    half_angle: float
     background: float = 0.0  # the range of what is fixed
-    doubtful: bool = False  # its last echo or two were lost, or one was shorter than noise often makes it
+    surface: float = math.inf  # the last such range that was watched: a wall met aslant comes and goes
     silences: int = 0  # in a row
-    glimpsed: float = -math.inf  # when it last heard such a short echo, near by
-    answered: float = -math.inf  # when it last said what is there
-    position: complex = 0j  # of the robot then
+    pinged: float = -math.inf
+    interval: float = 0.0  # the usual seconds between its pings
 
-    stranger: float | None = None  # the range of something nearer
-    since: float = 0.0  # when that last moved
-    has_moved: bool = False
-    walked_in: bool = False  # the robot was too nearly still to have brought it into the cone
+    # Of its last answer.
+    answered: float = -math.inf
+    position: complex = 0j  # of the robot
+    heading: float = 0.0
+    echo: float = math.inf
+    moving: float = 0.0  # the probability that it came from something that moves
 
-    def answers(self, echo: float) -> bool:
-        """Echoes go missing, so it takes three silences to say "nothing", or four after a stranger."""
+    steady_at: float = math.inf  # the range at which something nearer than the background has stayed
+    steady_since: float = 0.0
+
+    def answers(self, t: float, echo: float) -> bool:
+        """Echoes go missing, so it takes several silences to say "nothing"."""
+        self.interval += 0.3 * (min(t - self.pinged, 1.0) - self.interval) * (self.pinged > -math.inf)
+        self.pinged = t
         self.silences = self.silences + 1 if echo == math.inf else 0
-        self.doubtful = 0 < self.silences < 3
-        return not 0 < self.silences < (3 if self.stranger is None else 4)
+        return not 0 < self.silences <= LOST_AT_MOST + (self.moving > 0.5)
+
+    def approach(self, position: complex, facing: complex) -> float:
+        step = (position - self.position) / (facing * self.aim)
+        return max(step.real + abs(step.imag) * self.half_angle, 0.0)
 
     def settle(self, echo: float) -> None:
-        self.background, self.stranger = echo, None
-
-    def hears_more(self, echo: float, approach: float) -> bool:
-        """Whether there is more to an echo than the background."""
-        background = self.background - approach
-        self.doubtful = echo < (1 - DOUBTFUL_SHARE) * background
-        return shorter(echo, background) or (self.stranger is not None and not shorter(self.stranger, echo))
+        self.background, self.steady_at = echo, math.inf
+        if echo < SONAR_WATCH:
+            self.surface = echo
 
     def follow_background(self, t: float, echo: float, approach: float) -> None:
         """Only slowly inwards, or a slow walker would pass for it."""
         if echo < self.background:
             echo = max(echo, self.background - approach - SLANT * (t - self.answered))
-        elif not shorter(self.background, echo):
+        elif echo < 1.2 * self.background + NOISE:
             echo = (echo + self.background) / 2
         self.settle(echo)
 
-    def meet_stranger(self, t: float, echo: float, still: bool) -> None:
-        self.stranger, self.since, self.has_moved = echo, t, False
-        self.walked_in = still and self.background < math.inf  # a wall met aslant comes and goes by itself
-
-    def follow_stranger(self, t: float, echo: float, approach: float) -> bool:
-        """Whether it has moved."""
-        assert self.stranger is not None
-        if shorter(echo, self.stranger - approach) or shorter(self.stranger, echo):
-            self.stranger, self.since, self.has_moved = echo, t, True
-            return True
-        self.stranger = max(self.stranger - approach, min(echo, self.stranger))
-        return False
+    def follow_nearer(self, t: float, echo: float, approach: float) -> float:
+        """The seconds for which something nearer than the background has stayed put."""
+        nearest = self.steady_at - approach
+        if shortfall(echo, nearest) > 1.3 or shortfall(self.steady_at, echo) > 1.3:
+            self.steady_at, self.steady_since = echo, t
+        else:
+            self.steady_at = max(nearest, min(echo, self.steady_at))
+        return t - self.steady_since

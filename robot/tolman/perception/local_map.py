@@ -1,10 +1,14 @@
 """All that is known of the few metres round the robot, in its local, dead-reckoned frame."""
 
+import math
+
 import numpy as np
 
 from tolman.arrays import Bools, Floats
 from tolman.config.robot import Robot
 from tolman.geometry import Pose
+from tolman.perception.crowd import Crowd
+from tolman.perception.echo_classifier import LIKELY, SURE, EchoClassifier
 from tolman.perception.felt_obstacles import FeltObstacles
 from tolman.perception.motion_history import MotionHistory
 from tolman.perception.obstacle_map import ObstacleMap
@@ -32,7 +36,10 @@ class LocalMap:
         self.sonar = sonar = SonarState(robot, motion)
         self.obstacle_map = ObstacleMap(robot, sonar, motion)
         self.smooth_faces = SmoothFaces(sonar, motion)
-        self.strangers = Strangers(sonar, motion, self.obstacle_map)
+        self.classifier = EchoClassifier(sonar, motion, self.obstacle_map)
+        self.moving_echoes: Bools = np.zeros(len(sonar.bearings), bool)  # of this tick, more likely than not
+        self.strangers = Strangers(sonar, motion, self.classifier, self.obstacle_map)
+        self.crowd = Crowd()
         self.tracker = Tracker(robot, sonar, motion)
         self.overhead = Overhead(motion)
         self.stall = StallWatch(sonar, motion)
@@ -59,13 +66,23 @@ class LocalMap:
         self.sonar.hear(reading, fresh)
         self.felt.sense(reading)
         self.stall.update(self.motion.sent, reading.odometry, self.motion.steered)
-        self.obstacle_map.update(expected, nearby)
+        self.obstacle_map.hear()
+        self.classifier.update(expected, nearby, self.movers, self.crowd.presence)
+        self.moving_echoes = np.zeros(len(fresh), bool)
+        for sensor, moving in self.classifier.moving.items():
+            self.moving_echoes[sensor] = moving > LIKELY
+        self.obstacle_map.add(self.moving_echoes, expected)
         self.smooth_faces.update(expected)
-        self.tracker.update(reading.blobs, self.obstacle_map.odd, self.obstacle_map.unexplained)
+        self.tracker.update(reading.blobs, self.classifier.moving)
         self.overhead.update(reading.tracks)
         # Over an arena the tracker sees all that moves, and far better than the robot does.
         self.movers = self.overhead.movers + ([] if self.in_arena else self.tracker.movers)
-        self.strangers.update(self.tracker.movers, self.tracker.slow_movers)
+        self.strangers.update()
+        ranges = [one.echo for one in self.strangers.heard if one.moving > SURE]
+        ranges += [abs(place_of(mover) - self.motion.position) for mover in self.tracker.movers]
+        self.crowd.update(
+            self.motion.elapsed, min(ranges, default=math.inf), walking=not self.tracker.slow_movers
+        )
         for mover in self.movers:
             if abs(velocity_of(mover)) > 0.1:
                 self.obstacle_map.forget_trail(place_of(mover), 2 * mover.radius + mover.sigma)
@@ -91,11 +108,7 @@ class LocalMap:
 
     @property
     def people_about(self) -> bool:
-        return self.strangers.people_about
-
-    @property
-    def moving_echoes(self) -> Bools:
-        return self.tracker.moving_echoes
+        return self.crowd.people_about
 
     @property
     def in_arena(self) -> bool:

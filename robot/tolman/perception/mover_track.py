@@ -30,7 +30,6 @@ class Detection(NamedTuple):
     slide: complex  # the velocity that it would seem to have if it were the echo of a wall alongside
     sensor: int  # a sonar, CAMERA or EDGE_OF_VIEW
     label: str | None = None
-    alarming: bool = False  # an echo that nothing fixed accounts for
 
     def spread(self, direction: complex) -> float:
         """The standard deviation in a direction."""
@@ -48,7 +47,6 @@ class MoverTrack:
         self.number = number
         self.label = sighting.label
         self.seen = sighting.t
-        self.vouched = sighting.t  # when last seen other than by an echo that might be a wall's
         self.hits = 1
         self.misses = 0  # pings in a row that passed through it
         self.moved = -math.inf  # when it was last proven to move
@@ -142,8 +140,6 @@ class MoverTrack:
         )
         self.hits, self.misses = self.hits + 1, 0
         self.label = self.label or sighting.label
-        if sighting.alarming or sighting.label:
-            self.vouched = sighting.t
         self._sightings.append(sighting)
         while self._sightings[0].t < sighting.t - EVIDENCE:
             self._sightings.popleft()

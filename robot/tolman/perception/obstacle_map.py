@@ -22,13 +22,12 @@ KEPT_FOR = 2.5  # metres of wear, after which dead reckoning has moved a point t
 KEPT_BEHIND = 0.9  # metres
 TIDY_EVERY = 0.4  # seconds
 MOST_POINTS, MOST_DOUBTED = 600, 150
-SONAR_WATCH = 2.5  # metres within which odd echoes are looked for
 SHORT_ARC = 0.07  # metres, from its middle to its end
 FIXED_AFTER = 0.8  # seconds
 OFF_THE_LINE = 0.15  # metres by which the robot may be wrong about where it was taught
 
 # Each point's strength, the wear when it was heard, and the times from which it is a fixture and was there.
-# ECHO numbers the arc that it is part of, and is 0 if that is odd or unexplained.
+# ECHO numbers the arc that it is part of, and is 0 if that moves, or is much shorter than the route predicts.
 STRENGTH, BORN, ECHO, FIXED_FROM, THERE_FROM = range(5)
 
 
@@ -49,25 +48,26 @@ class ObstacleMap:
         self.doubted: Points = NO_POINTS  # dropped only because they lie on the taught track
         self._doubted_at = 0.0  # wear
         self._tidied = -math.inf
-        self._expected: Floats | None = None
-        self._nearby: Floats | None = None
-        self._unconfirmed: dict[int, tuple[float, float]] = {}  # by sensor: its odd echo, the heading then
+        self._unconfirmed: dict[
+            int, tuple[float, float]
+        ] = {}  # by sensor: an echo from empty space, the heading then
 
         count = len(sonar.bearings)
         self._arcs: Points = np.full((count, spokes), complex(FAR))  # each sensor's latest echo, whole
-        self.unexplained: Bools = np.zeros(count, bool)  # echoes much shorter than the route predicts
-        self.odd: Bools = np.zeros(count, bool)  # fresh echoes from where nothing stood a moment ago
+        # This tick's echoes within the horizon, and for each point of their arcs, how far it may be the source.
+        self._new: list[int] = []
+        self._strengths: Floats = np.empty((0, spokes))
+        self.in_empty_space: list[int] = []  # those that came from where nothing stood a moment ago
 
     @property
     def heard(self) -> Points:
         """The whole arcs of the latest echoes of all working sensors."""
         return self._arcs[self._sonar.ranges < self.horizon].ravel()
 
-    def update(self, expected: Floats | None, nearby: Floats | None) -> None:
-        self._nearby = nearby
-        sonar, motion, self._expected = self._sonar, self._motion, expected
-        self.odd = np.zeros(len(sonar.fresh), bool)
-        self.unexplained = self.odd.copy() if expected is None else sonar.ranges < 0.7 * expected - 0.2
+    def hear(self) -> None:
+        """Wears away what this tick's pings passed through. Their echoes wait for `add`."""
+        sonar, motion = self._sonar, self._motion
+        self._new, self.in_empty_space = [], []
         sensors = sonar.fresh.nonzero()[0]
         if not len(sensors):
             return
@@ -82,26 +82,29 @@ class ObstacleMap:
         self._keep((self._facts[STRENGTH] > 0).nonzero()[0])
         if len(self.doubted):
             self.doubted = self.doubted[self._free_space.empty_now(self.doubted) < LONGER_ECHO]
-        self._add(sensors[sonar.ranges[sensors] < self.horizon])
-        self._watch_far_ahead()
-        if motion.t - self._tidied >= TIDY_EVERY or len(self.points) > MOST_POINTS:
+        sensors = sensors[sonar.ranges[sensors] < self.horizon]
+        if len(sensors):
+            arcs = self._arcs[sensors]
+            self._strengths = 1 - self._free_space.empty_lately(arcs.ravel()).reshape(arcs.shape)
+            self._new, self.in_empty_space = (
+                sensors.tolist(),
+                sensors[self._strengths.max(axis=1) < 0.01].tolist(),
+            )
+
+    def evidence(self, sensor: int) -> tuple[float, float]:
+        """How surely all of a new echo's arc was lately empty, and the share of it that is beside fixtures."""
+        if sensor not in self._new:
+            return 0.0, 0.0
+        beside = self._beside_fixtures(sensor).tolist()
+        best = max(self._strengths[self._new.index(sensor)].tolist())
+        return min(1 - best, 1.0), math.sqrt(sum(beside) / len(beside))
+
+    def add(self, moving: Bools, expected: Floats | None) -> None:
+        """Given the sensors whose echoes are likely to be those of something that moves."""
+        if self._new:
+            self._add(np.array(self._new), moving, expected)
+        if self._motion.t - self._tidied >= TIDY_EVERY or len(self.points) > MOST_POINTS:
             self._tidy()
-
-    def beside_fixtures(self, sensor: int) -> Bools:
-        """For each point of a sonar's arc. Noise brings a known wall's echo a little way into the room."""
-        fixtures = self.points[self._facts[FIXED_FROM] < self._motion.t]
-        return nearest(self._arcs[sensor], fixtures) < 0.05 + 0.08 * float(self._sonar.ranges[sensor])
-
-    def route_predicts(self, sensor: int, slack: float = 0.1) -> bool:
-        expected = self._expected
-        return expected is not None and bool(self._sonar.ranges[sensor] > 0.9 * expected[sensor] - slack)
-
-    def is_taught_surface(self, sensor: int) -> bool:
-        """Whether an echo has the range of something that the lesson heard about there."""
-        if self._nearby is None:
-            return False
-        echo = float(self._sonar.ranges[sensor])
-        return bool((np.abs(self._nearby[sensor] - echo) < 0.04 + 0.1 * echo).any())
 
     def has_stood(self, centre: complex, radius: float) -> bool:
         """Whether something was heard about there a while ago, and has not been heard to go."""
@@ -132,62 +135,41 @@ class ObstacleMap:
             self._keep((~inner).nonzero()[0])
 
     def _drop_strays(self) -> None:
-        """Forget an odd echo when its sonar, still aimed the same way, next hears something farther off."""
+        """Forget an echo from empty space when its sonar, still aimed the same way, next hears something farther off."""
         sonar = self._sonar
         for sensor in [sensor for sensor in self._unconfirmed if sonar.fresh[sensor]]:
             echo, heading = self._unconfirmed.pop(sensor)
             if echo + 0.2 < sonar.ranges[sensor] < FAR and abs(wrap(heading - self._motion.heading)) < 0.15:
                 self._keep((self.points[:, None] != self._arcs[sensor]).all(axis=1).nonzero()[0])
 
-    def _add(self, sensors: Ints) -> None:
-        if not len(sensors):
-            return
-        sonar, motion, arcs = self._sonar, self._motion, self._arcs[sensors]
-        strengths = 1 - self._free_space.empty_lately(arcs.ravel()).reshape(arcs.shape)
-        best = strengths.max(axis=1)
-        sudden = sonar.closing | (sonar.after_silence & self.unexplained)
-        for row in ((best < 0.01) | sudden[sensors]).nonzero()[0].tolist():
-            likely = self._explain(int(sensors[row]))
-            if best[row] < 0.01:
-                strengths[row], best[row] = likely, 1
-        strengths /= best[:, None]  # the echo came from somewhere, whatever was seen before
+    def _add(self, sensors: Ints, moving: Bools, expected: Floats | None) -> None:
+        sonar, motion, strengths = self._sonar, self._motion, self._strengths
+        for sensor in self.in_empty_space:
+            beside_known = self._beside_fixtures(sensor)
+            strengths[self._new.index(sensor)] = beside_known if beside_known.any() else 1
+            if not beside_known.any():
+                self._unconfirmed[sensor] = (sonar.ranges.item(sensor), motion.heading)
+        strengths /= strengths.max(axis=1, keepdims=True)  # it came from somewhere, whatever was seen before
         # Dead reckoning errs by more than the width of a short arc, so no part of one can be ruled out.
         strengths[(sonar.ranges + sonar.insets < SHORT_ARC / sonar.half_cones)[sensors]] = 1
 
         rows, spokes = (strengths > 0.01).nonzero()
         facts = np.empty((5, len(rows)))
-        facts[ECHO] = np.where((self.unexplained | self.odd)[sensors[rows]], 0, self._echoes + 1 + rows)
+        sources, untaught = (
+            sensors[rows],
+            moving if expected is None else moving | (sonar.ranges < 0.7 * expected - 0.2),
+        )
+        facts[ECHO] = np.where(untaught[sources], 0, self._echoes + 1 + rows)
         self._echoes += len(sensors)
         facts[STRENGTH], facts[BORN], facts[THERE_FROM] = strengths[rows, spokes], motion.wear, motion.t
-        facts[FIXED_FROM] = np.where(self.odd[sensors[rows]], math.inf, motion.t + FIXED_AFTER)
-        self.points = np.concatenate([self.points, arcs[rows, spokes]])
+        facts[FIXED_FROM] = np.where(moving[sources], math.inf, motion.t + FIXED_AFTER)
+        self.points = np.concatenate([self.points, self._arcs[sources, spokes]])
         self._facts = np.concatenate([self._facts, facts], axis=1)
 
-    def _watch_far_ahead(self) -> None:
-        """Somebody who comes straight at the robot must be noticed before they are inside the horizon."""
-        sonar, motion = self._sonar, self._motion
-        sensor = sonar.facing_one(motion.to_body(motion.velocity))
-        if sonar.fresh[sensor] and self.horizon <= sonar.ranges[sensor] < SONAR_WATCH:
-            arc = self._arcs[sensor]
-            # With room for noise, which at this range could alone bring a wall into empty space.
-            behind = arc + 0.05 * (arc - motion.position)
-            if self._free_space.empty_lately(behind).min() > 0.99:
-                self._explain(sensor)
-
-    def _explain(self, sensor: int) -> Bools:
-        """Mark a surprising echo as odd, unless a fixture accounts for it. Returns its likely points."""
-        sonar = self._sonar
-        beside_known = self.beside_fixtures(sensor)
-        if beside_known.any():
-            # Somebody who walks along that wall is told from it by the route.
-            self.odd[sensor] = (
-                sonar.closing[sensor] and self.unexplained[sensor] and sonar.directions[sensor].real > 0.9
-            )
-            return beside_known
-        if not self.route_predicts(sensor):
-            self.odd[sensor] = True
-            self._unconfirmed[sensor] = (float(sonar.ranges[sensor]), self._motion.heading)
-        return ~beside_known
+    def _beside_fixtures(self, sensor: int) -> Bools:
+        """For each point of a sonar's arc. Noise brings a known wall's echo a little way into the room."""
+        fixtures = self.points[self._facts[FIXED_FROM] < self._motion.t]
+        return nearest(self._arcs[sensor], fixtures) < 0.05 + 0.08 * self._sonar.ranges.item(sensor)
 
     def _tidy(self) -> None:
         """Keep the newest point of each cell, and none that is old, left behind or under the robot itself."""
@@ -200,7 +182,7 @@ class ObstacleMap:
         edges = np.concatenate([[math.inf], cells[order], [-math.inf]])
         bounds = (edges[1:] != edges[:-1]).nonzero()[0]
         oldest, newest = order[bounds[:-1]], order[bounds[1:] - 1]
-        facts[FIXED_FROM:, newest] = facts[FIXED_FROM:, oldest]
+        facts[FIXED_FROM:, newest] = np.minimum(facts[FIXED_FROM:, oldest], facts[FIXED_FROM:, newest])
 
         offsets = self.points[newest] - motion.position
         wanted = np.abs(offsets) > 0.8 * self._sonar.radius

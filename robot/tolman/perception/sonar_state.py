@@ -41,13 +41,14 @@ class SonarState:
         tables = _sector_tables(tuple(self._aims), tuple(self.half_cones.tolist()))
         self._off_axis, self._facing, self._watchers = tables
 
-        count = len(self.bearings)
+        count, order = len(self.bearings), np.argsort(self._aims).tolist()
+        # Each sonar, between the next one round the ring on either side.
+        self.neighbours = [
+            [order[(order.index(sensor) + step) % count] for step in (-1, 0, 1)] for sensor in range(count)
+        ]
         self.ranges: Floats = np.full(count, math.nan)  # nan = failed or stale, inf = no echo
         self.ages: Floats = np.zeros(count)
         self.fresh: Bools = np.zeros(count, bool)
-        self.closing: Bools = np.zeros(count, bool)  # fresh echoes that have come nearer, all by themselves
-        self.after_silence: Bools = np.zeros(count, bool)
-        self.sweep = 0.0  # seconds that an echo has lately had to wait for the next, beyond a tick
         self._heard: Floats = np.full(count, -math.inf)
 
     def hear(self, reading: Reading, fresh: Bools) -> None:
@@ -62,11 +63,7 @@ class SonarState:
             self.ages = reading.t - self._heard
         else:
             self.ages = np.minimum(reading.ages, OLDEST_ECHO)
-        self.sweep += 0.1 * (float(self.ages.max(where=~np.isnan(ranges), initial=0.0)) - self.sweep)
         self.fresh = fresh & ~np.isnan(ranges)
-        self.closing = self.fresh & (ranges < 0.87 * self.ranges - 0.03 - 0.35 * abs(self._motion.velocity))
-        self.after_silence = self.ranges == math.inf
-        self.closing &= ~self.after_silence
         self.ranges = ranges
 
     def facing(self, points: Points) -> Ints:
@@ -79,11 +76,6 @@ class SonarState:
 
     def watchers(self, direction: complex) -> list[int]:
         return self._watchers[_sector(direction)]
-
-    def neighbours(self, sensor: int) -> list[int]:
-        """A sonar, and the next one round the ring on either side."""
-        order = np.argsort(self._aims).tolist()
-        return [order[(order.index(sensor) + step) % len(order)] for step in (-1, 0, 1)]
 
     def outside_cones(self, direction: complex) -> float:
         """The angle between a direction and the nearest cone; negative inside one."""

@@ -1,18 +1,14 @@
-"""Finds what moves, from colour blobs and from echoes that nothing fixed explains."""
+"""Finds what moves, from colour blobs and from echoes that are classed as moving."""
 
 import cmath
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-import numpy as np
-
-from tolman.arrays import Bools
 from tolman.config.robot import Robot
+from tolman.perception.echo_classifier import LIKELY, SUSPECT
 from tolman.perception.motion_history import MotionHistory
 from tolman.perception.mover_track import CAMERA, EDGE_OF_VIEW, Detection, MoverTrack
-from tolman.perception.obstacle_map import SONAR_WATCH
 from tolman.perception.sonar_state import SonarState
-from tolman.plane import dot
 from tolman.signals import Blob, Mover
 
 PERSON_RADIUS = 0.2  # assumed of every mover, since neither sensor measures size
@@ -35,15 +31,13 @@ class Tracker:
         self.movers: list[Mover] = []
         self.slow_movers: list[Mover] = []  # those of them that are known to be slower than a walker
         self._count = 0
-        self.moving_echoes: Bools = np.zeros(len(sonar.bearings), bool)
 
-    def update(self, blobs: Sequence[Blob] | None, odd: Bools, unexplained: Bools) -> None:
-        """Take in a tick's blobs, and its echoes, of which `Surroundings` has marked the suspicious ones."""
-        self.moving_echoes = np.zeros(len(odd), bool)
+    def update(self, blobs: Sequence[Blob] | None, echoes: Mapping[int, float]) -> None:
+        """Takes a tick's blobs and, by sensor, the probability that a new echo is a mover's."""
         if blobs:
             self._see(blobs)
-        if self._tracks or (odd | unexplained).any():
-            self._hear(odd, unexplained)
+        if self._tracks or echoes:
+            self._hear(echoes)
             self._tracks = [track for track in self._tracks if self._alive(track)]
             if len(self._tracks) > MOST_TRACKS:
                 self._tracks.sort(key=lambda track: abs(track.position - self._motion.position))
@@ -99,26 +93,15 @@ class Tracker:
             drift, sensor = self._drift(blob.distance), EDGE_OF_VIEW if clipped else CAMERA
             sighting = Detection(motion.t, position, ray, along, across, drift, 0j, sensor, blob.label)
             rivals = [track for track in self._tracks if track.label in (blob.label, None)]
-            self._assign(sighting, rivals, GATE, may_start=True)
+            self._assign(sighting, rivals, GATE)
 
-    def _hear(self, odd: Bools, unexplained: Bools) -> None:
-        sonar, motion = self._sonar, self._motion
-        movers = [track for track in self._tracks if self._is_mover(track)]
+    def _hear(self, echoes: Mapping[int, float]) -> None:
         self._count_misses()
-        for sensor in np.flatnonzero(
-            sonar.fresh & (sonar.ranges < SONAR_WATCH) & (odd | unexplained)
-        ).tolist():
-            sighting = self._sighting(sensor, bool(odd[sensor]))
-            ahead = dot(sighting.ray, motion.velocity) > 0.8 * abs(motion.velocity)
-            # Where only the route disagrees, it is as likely a wall, and must not drag a track away.
-            gate = GATE if sighting.alarming else GATE / 3
-            owner = self._assign(sighting, self._tracks, gate, may_start=sighting.alarming or ahead)
-            self.moving_echoes[sensor] = owner is not None and self._is_mover(owner)
-        for track in [track for track in movers if motion.t - track.vouched < OCCLUSION]:
-            sensor = sonar.facing_one(motion.to_body(track.at(motion.t) - motion.position))
-            if sonar.fresh[sensor] and sonar.ranges[sensor] < SONAR_WATCH and not (odd | unexplained)[sensor]:
-                owner = self._assign(self._sighting(sensor, False), [track], GATE / 4, may_start=False)
-                self.moving_echoes[sensor] = owner is not None
+        for sensor, moving in echoes.items():
+            if moving > SUSPECT:
+                # One that is more likely a wall's must not drag a track away.
+                likely = moving > LIKELY
+                self._assign(self._sighting(sensor, likely), self._tracks, GATE if likely else GATE / 3)
 
     def _count_misses(self) -> None:
         sonar, motion = self._sonar, self._motion
@@ -128,7 +111,7 @@ class Tracker:
             if track.label is None and sonar.fresh[sensor] and sonar.outside_cones(offset) < 0:
                 track.misses += bool(sonar.ranges[sensor] > depth + 0.1)
 
-    def _sighting(self, sensor: int, alarming: bool) -> Detection:
+    def _sighting(self, sensor: int, likely: bool) -> Detection:
         sonar, motion = self._sonar, self._motion
         echo, age = float(sonar.ranges[sensor]), float(sonar.ages[sensor])
         ray = cmath.rect(1, motion.heading - motion.turn_rate * age + sonar.bearings[sensor])
@@ -137,14 +120,10 @@ class Tracker:
         across = 0.6 * (
             float(depth + sonar.insets[sensor]) * math.tan(sonar.half_cones[sensor]) + PERSON_RADIUS
         )
-        drift, slide = self._drift(depth), 0j if alarming else motion.velocity
-        return Detection(
-            motion.t - age, position, ray, 0.03 + 0.04 * echo, across, drift, slide, sensor, None, alarming
-        )
+        drift, slide = self._drift(depth), 0j if likely else motion.velocity
+        return Detection(motion.t - age, position, ray, 0.03 + 0.04 * echo, across, drift, slide, sensor)
 
-    def _assign(
-        self, sighting: Detection, tracks: list[MoverTrack], gate: float, may_start: bool
-    ) -> MoverTrack | None:
+    def _assign(self, sighting: Detection, tracks: list[MoverTrack], gate: float) -> None:
         # A young track's gate is wide, so it would otherwise steal the sightings of an old one.
         fits = [
             (surprise + 3 * (track.hits < 3), index)
@@ -152,13 +131,10 @@ class Tracker:
             if (surprise := track.surprise(sighting)) < gate
         ]
         if fits:
-            track = tracks[min(fits)[1]]
-            track.update(sighting)
-            return track
-        if may_start:
+            tracks[min(fits)[1]].update(sighting)
+        else:
             self._count += 1
             self._tracks.append(MoverTrack(self._count, sighting))
-        return None
 
 
 def _same_patch(blob: Blob, nearer: Blob) -> bool:

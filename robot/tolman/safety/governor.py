@@ -73,7 +73,7 @@ class Governor:
         never_above = min((limit.speed for limit in people), default=math.inf)
         sent = shaper.drivable(shaper.braking_first(twist, self._motion.elapsed), never_above)
         pace = min((limit.speed for limit in people if limit.name == HIDING_PLACES), default=math.inf)
-        local_map.note_command(sent, wish.steered, max(pace, TUNING.in_doubt))
+        local_map.note_command(sent, wish.steered, pace)
         least = binding or wish.kept
         feedback = Feedback(
             self._obstruction(wish, stop),

@@ -11,6 +11,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from tolman.config.robot import Robot
 from tolman.control.braking import standoff, stopping_speed
 from tolman.control.wish import SpeedLimit, Wish
+from tolman.perception.cone import LOST_AT_MOST
+from tolman.perception.echo_classifier import WALKING
 from tolman.perception.local_map import LocalMap
 from tolman.perception.mover_track import SLOW
 from tolman.perception.strangers import Stranger
@@ -30,7 +32,19 @@ class PeopleLimits:
     def __init__(self, robot: Robot, local_map: LocalMap) -> None:
         self._body, self._sonar, self._motion = robot.body, local_map.sonar, local_map.motion
         self._strangers, self._tracker = local_map.strangers, local_map.tracker
-        self._overhead = local_map.overhead
+        self._overhead, self._crowd, self._cones = (
+            local_map.overhead,
+            local_map.crowd,
+            local_map.classifier.cones,
+        )
+        # Somebody who is nearer to the next sonar's axis than to this one's is that one's nearest echo.
+        self._half_angles = [
+            max(
+                cone.half_angle,
+                *(min(abs(cmath.phase(self._cones[k].aim / cone.aim)), math.pi / 2) / 2 for k in beside),
+            )
+            for cone, beside in zip(self._cones, self._sonar.neighbours, strict=True)
+        ]
         self._touching = robot.body.radius + PERSON_RADIUS
         self._slowest = slowest_wheel(robot)
         # Two wheels with a dead band creep by taking turns. Pulses would not do: each is too quick.
@@ -80,30 +94,21 @@ class PeopleLimits:
         )
 
     def _speed_past_hiding_places(self, direction: complex) -> float:
-        """With people about, one may be just behind any echo, where no sonar can hear them."""
-        if not self._strangers.people_about:
+        """Somebody may be just behind any echo ahead, where no sonar can hear them.
+
+        The nearer a hiding place, the fewer step out of it unheard. So the rarer heedless people are, the
+        farther off they may be taken to be, for the same risk.
+        """
+        if (heedless := self._crowd.heedless) < TUNING.negligible:
             return math.inf
-        cones = self._strangers.leading_cones(direction)
-        # With no echo from ahead at all, a lost one would not show.
-        ahead = self._motion.to_body(direction)
-        in_front = [cone for cone in cones if dot(cone.aim, ahead) > 0.9]
-        unheard = all(cone.silences for cone in in_front)
-        hidden_at = (
-            0.0 if self._followed or unheard else min((cone.background for cone in cones), default=0.0)
-        )
-        speeds = [self._speed_behind(hidden_at, 0, TUNING.careful)]
-        speeds += [
-            self._speed_behind(
-                cone.background, max(cone.silences, 1), TUNING.in_doubt if cone.silences < 2 else self._creep
-            )
-            for cone in cones
-            if cone.doubtful
-        ]
-        # Whoever was glimpsed to one side may have crossed in front, just as its echo was lost.
-        glimpsed = any(self._motion.t - cone.glimpsed < TUNING.crosses_within for cone in cones)
-        if glimpsed and unheard and any(cone.doubtful for cone in in_front):
-            speeds.append(self._speed_behind(0.0, 1, self._creep))
-        return min(speeds)
+        nearest = TUNING.steps_out_at - TUNING.steps_out_spread * math.log(heedless)
+        ahead, seconds = self._motion.to_body(direction), math.inf
+        for cone in self._cones:
+            if dot(cone.aim, ahead) > 0.5:
+                lost = cone.silences if cone.silences <= LOST_AT_MOST else 0
+                unheard = max((1 + lost) * cone.interval - self._motion.period, 0.0) / 2  # on average
+                seconds = min(seconds, max(_gap(cone.background), nearest) / WALKING - unheard)
+        return max(self._speed_to_creep_in(seconds), TUNING.careful)
 
     def _speed_among_movers(self, velocity: complex) -> float:
         """Nought if holding a velocity would run into a well-tracked mover before the robot could stop."""
@@ -132,11 +137,6 @@ class PeopleLimits:
     def _followed(self) -> bool:
         return self._motion.t - self._behind_since > TUNING.follows_after
 
-    def _speed_behind(self, echo: float, lost: int, at_least: float) -> float:
-        """For somebody hidden behind an echo. They go unheard for half a sweep, and one per lost echo."""
-        seconds = max(_gap(echo), TUNING.steps_out_at) / TUNING.walking - (lost + 0.5) * self._sonar.sweep
-        return max(self._speed_to_creep_in(seconds), at_least)
-
     def _speed_among(self, direction: complex, strangers: Iterable[Stranger]) -> float:
         seconds = min((self._time_to_reach(direction, one) for one in strangers), default=math.inf)
         speed = self._speed_to_creep_in(seconds)
@@ -149,18 +149,20 @@ class PeopleLimits:
         distance = max(abs(offset), self._touching)
         off_course = max(abs(cmath.phase(offset / direction)) - self._doubt(stranger) / distance, 0.0)
         walk = abs(cmath.rect(distance, max(off_course - TUNING.leading_side, 0.0)) - self._touching)
-        pace = SLOW if self._may_be(stranger, self._tracker.slow_movers) else TUNING.walking
+        pace = SLOW if self._may_be(stranger, self._tracker.slow_movers) else WALKING
         closing = pace + abs(motion.velocity) * max(math.cos(off_course), 0.0)
-        return (walk - pace * (motion.t - stranger.t)) / closing
+        seconds = walk / closing
+        if stranger.rate is not None:
+            seconds = max(seconds, _time_to_cover(distance - self._touching, stranger.rate, closing))
+        return seconds - (motion.t - stranger.t)
 
     def _may_be(self, stranger: Stranger, movers: Sequence[Mover]) -> bool:
-        within = self._doubt(stranger) + PERSON_RADIUS
+        within = self._doubt(stranger) + 1.7 * PERSON_RADIUS
         return any(abs(place_of(mover) - _centre(stranger)) < within for mover in movers)
 
     def _doubt(self, stranger: Stranger) -> float:
         """How far to either side of the beam a stranger's centre may be."""
-        half_cone = float(self._sonar.half_cones[stranger.sensor])
-        return (self._touching + _gap(stranger.echo)) * half_cone + 0.7 * PERSON_RADIUS
+        return (self._touching + _gap(stranger.echo)) * self._half_angles[stranger.sensor]
 
     def _speed_to_creep_in(self, seconds: float) -> float:
         body = self._body
@@ -171,7 +173,16 @@ class PeopleLimits:
 
 def _gap(echo: float) -> float:
     """Somebody at the edge of a cone is nearer than their echo, which is noisy too."""
-    return max(0.82 * echo - 0.06, 0.0)
+    return max(0.92 * echo - 0.025, 0.0)
+
+
+def _time_to_cover(gap: float, speed: float, top_speed: float) -> float:
+    """For somebody who has to gather speed, or to swerve."""
+    speed = min(speed, top_speed)
+    reached = min(math.sqrt(speed**2 + 2 * TUNING.swerving * gap), top_speed)
+    return (reached - speed) / TUNING.swerving + (
+        gap - (reached**2 - speed**2) / (2 * TUNING.swerving)
+    ) / top_speed
 
 
 def _centre(stranger: Stranger) -> complex:

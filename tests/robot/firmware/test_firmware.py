@@ -50,18 +50,22 @@ async def test_no_echo_too_close_and_dead_are_told_apart(tmp_path, silence_us):
         assert all(map(math.isnan, trace.ranges(2)))
 
 
+@pytest.mark.parametrize(("speed", "shortest", "longest"), [(0, 190, 225), (-0.15, 120, 155)])
 @skipping_time
-async def test_fault_9_neighbours_never_fire_within_the_guard_time_and_firing_is_jittered(tmp_path):
+async def test_fault_9_neighbours_keep_the_guard_time_and_the_leading_sonar_fires_more_often_with_jitter(
+    tmp_path, speed, shortest, longest
+):
     async with pico(tmp_path) as stand:
-        await asyncio.sleep(5)
+        await hold(stand.base, Twist(speed), 5)
         bearings, pings = stand.robot.sonar.bearings_deg, list(stand.circuit.pings)
     for (first, a), (second, b) in itertools.combinations(pings, 2):
         if abs((bearings[a] - bearings[b] + 180) % 360 - 180) < 90:
             assert second - first >= 60_000
-    front = [moment // 1000 for moment, sonar in pings if sonar == 0]
-    periods = [b - a for a, b in itertools.pairwise(front)]
+    back = [moment // 1000 for moment, sonar in pings if sonar == BACK]
+    periods = [b - a for a, b in itertools.pairwise(back)]
     assert len(periods) > 20
-    assert max(periods) - min(periods) >= 10
+    assert max(periods[-20:]) - min(periods[-20:]) >= 10
+    assert shortest < sum(periods[-20:]) / 20 < longest
 
 
 @skipping_time

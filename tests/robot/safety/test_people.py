@@ -32,9 +32,9 @@ def test_it_never_closes_on_somebody_who_walks_round_and_round_it(rig, pace):
     assert not robot.body.contacts
 
 
-def passed_by_a_walker(rig):
-    robot = guided(corridor(1.2, length=50), rig, [(0, 0), (48, 0)])
-    walker = Person([(4, 0), (-0.7, 0)], 1.0, repeat=False, gives_way=False)
+def passed_by_a_walker(rig, gives_way=False):
+    robot = guided(corridor(1.6 if gives_way else 1.2, length=50), rig, [(0, 0), (48, 0)])
+    walker = Person([(4, 0), (-0.7, 0)], 1.0, repeat=False, gives_way=gives_way)
     robot.simulation.add_mover(walker)
     robot.run(9)
     assert walker.x < robot.body.x - 1 and not robot.body.contacts
@@ -42,14 +42,21 @@ def passed_by_a_walker(rig):
     return robot
 
 
-def test_a_slow_ring_goes_gently_and_keeps_right_until_people_are_long_gone():
+def test_a_slow_ring_goes_gently_after_being_walked_into_and_keeps_right_until_people_are_long_gone():
     robot = passed_by_a_walker("cheap")
-    assert 0.1 < max(speeds(robot, 8)) < 0.2
-    robot.run(8)
+    assert robot.body.contacts_by_others
+    assert 0.1 < np.mean(speeds(robot, 8)) < 0.22
     aside = robot.body.y
-    robot.run(107)
-    assert max(speeds(robot, 3)) > 0.25
+    robot.run(115)
+    assert np.mean(speeds(robot, 3)) > 0.25
     assert aside < robot.body.y - 0.05
+
+
+@pytest.mark.parametrize("rig", RIGS)
+def test_somebody_who_gives_way_slows_it_only_while_they_pass(rig):
+    robot = passed_by_a_walker(rig, gives_way=True)
+    assert robot.local_map.people_about
+    assert np.mean(speeds(robot, 3)) > 0.24
 
 
 @pytest.mark.parametrize("rig", RIGS)
@@ -74,40 +81,30 @@ def test_among_people_a_leg_that_it_has_come_up_to_is_not_taken_for_one_who_brus
     assert np.hypot(*(robot.local_map.obstacles - robot.pose[:2]).T).min() < 0.25
 
 
-@pytest.mark.parametrize(("stranger", "lost"), [(None, 2), (0.4, 3)])
-def test_a_few_lost_echoes_in_a_row_do_not_say_that_a_cone_is_empty(stranger, lost):
-    cone = Cone(1, background=2.0, stranger=stranger)
-    assert [cone.answers(math.inf) for _ in range(lost + 1)] == [False] * lost + [True]
+@pytest.mark.parametrize(("moving", "lost"), [(0.0, 2), (0.9, 3)])
+def test_a_few_lost_echoes_in_a_row_do_not_say_that_a_cone_is_empty(moving, lost):
+    cone = Cone(1, 0.2, background=2.0, moving=moving)
+    assert [cone.answers(0.1 * k, math.inf) for k in range(lost + 1)] == [False] * lost + [True]
 
 
-@pytest.mark.parametrize(("glimpse", "creeps"), [(0.98, True), (1.15, False)], ids=["glimpsed", "nobody"])
-def test_it_creeps_if_an_echo_ahead_is_lost_just_after_a_glimpse_to_one_side(glimpse, creeps):
-    robot = passed_by_a_walker("cheap")
-    ages = (0.0, *[0.3] * 7)
-    robot.run(4, STILL, sonar=(2.0, *[1.15] * 7), ages=ages)
-    robot.run(0.1, STILL, sonar=(2.0, *[1.15] * 6, glimpse), ages=ages)
-    robot.run(0.1, STILL, sonar=(math.inf, *[1.15] * 7), ages=ages)
-    limit = robot.parts.governor.limit(Wish(Twist(vx=0.3), steered=True)).limit
-    assert (limit.speed < 0.05) == creeps
-    assert limit.name == "hiding places"
+def test_among_heedless_people_an_echo_that_is_lost_ahead_slows_it_further():
+    robot, limits = passed_by_a_walker("cheap"), []
+    for ahead in [0.7] * 15 + [math.inf]:
+        robot.run(0.1, STILL, sonar=(ahead, *[0.7] * 7), ages=(0.0,) * 8)
+        limits.append(robot.parts.governor.limit(Wish(Twist(vx=0.3), steered=True)).limit)
+    assert limits[-1].name == limits[-2].name == "hiding places"
+    assert limits[-1].speed < limits[-2].speed - 0.03
 
 
-def test_a_robot_that_cannot_creep_stands_when_echoes_are_lost_among_people():
-    robot = passed_by_a_walker(rig_with("cheap", body={"min_speed": 0.1}))
-    robot.run(4, STILL, sonar=(1.15,) * 8, ages=(0.0, *[0.3] * 7))
-    robot.run(0.2, STILL, sonar=(math.inf, *[1.15] * 7), ages=(0.0, *[0.3] * 7))
-    governed = robot.parts.governor.limit(Wish(Twist(vx=0.3), steered=True))
-    assert governed.twist.vx == 0 and governed.limit.name == "hiding places"
+def speed_allowed_beside(ranges):
+    """With somebody abeam, whose echoes a quick ring has just heard at these ranges."""
+    parts = Parts(rig_with("differential").robot)
+    for tick, echo in enumerate([2.0] * 8 + ranges):
+        reading = Reading(0.1 * tick, (*[2.0] * 4, echo, *[2.0] * 11), ages=(0.0,) * 16)
+        parts.local_map.update(reading, Pose(), np.ones(16, bool), None)
+    return parts.governor.limit(Wish(Twist(vx=0.3), steered=True)).limit.speed
 
 
-@pytest.mark.parametrize(
-    ("echo", "taught", "stranger"), [(1.2, 1.2, False), (1.2, 1.7, True), (0.4, 0.4, True)]
-)
-def test_a_sudden_echo_is_a_wall_if_the_lesson_heard_one_beside_the_cone_unless_it_is_near(
-    echo, taught, stranger
-):
-    local_map, nearby = Parts(rig_with("cheap").robot).local_map, np.full((8, 1), taught)
-    for tick, ahead in enumerate([2.4] * 5 + [echo]):
-        reading = Reading(0.1 * tick, (ahead, *[2.0] * 7), ages=(0.0,) * 8)
-        local_map.update(reading, Pose(), np.ones(8, bool), None, nearby)
-    assert bool(local_map.strangers.heard) == stranger
+def test_it_creeps_for_somebody_who_closes_in_but_not_for_one_who_keeps_their_distance():
+    assert speed_allowed_beside([0.45, 0.33, 0.21]) < 0.05
+    assert speed_allowed_beside([0.22, 0.21, 0.21]) > 0.1

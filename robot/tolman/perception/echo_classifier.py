@@ -1,0 +1,201 @@
+"""The probability that each echo came from something that moves.
+
+Its log odds are a weighted sum of the evidence, as in logistic regression. Each sonar's last verdict is
+evidence for its next and for its neighbours', so a person stays one as they stop, or pass from cone to cone.
+"""
+
+import math
+from collections.abc import Sequence
+from operator import mul
+from typing import NamedTuple
+
+from tolman.arrays import Floats
+from tolman.perception.cone import SONAR_WATCH, Cone, shortfall
+from tolman.perception.motion_history import MotionHistory
+from tolman.perception.obstacle_map import ObstacleMap
+from tolman.perception.sonar_state import SonarState
+from tolman.plane import place_of
+from tolman.signals import Mover
+
+WALKING = 1.2  # m/s
+# The probabilities from which the robot slows for an echo, tracks it and leaves it out of a lesson, and counts it.
+SUSPECT, LIKELY, SURE = 0.1, 0.5, 0.9
+FIXED = 0.02  # under this, an echo becomes its sonar's background
+STILL_SPEED, STILL_TURN = 0.06, 0.25  # m/s and rad/s; a creep is within them
+REMEMBERED = 0.8  # seconds for which a verdict bears on a neighbour's
+
+
+class Evidence(NamedTuple):
+    """Each runs from 0 to about 1, and is 0 where nothing is known."""
+
+    prior: float
+    people_about: float
+    near: float
+    # The sonar's own background.
+    shorter: float
+    heard_before: float
+    while_still: float  # so the robot did not bring it into the cone
+    while_turning: float
+    # The taught and learned tables.
+    as_foretold: float
+    as_foretold_beside: float  # for a cone aimed a little to one side
+    shorter_than_foretold: float
+    shorter_than_all_beside: float
+    # The obstacle map.
+    lately_empty: float
+    beside_fixtures: float
+    # Range rate.
+    closing: float
+    receding: float
+    stayed_put: float
+    # Earlier verdicts, and the tracks that they and the camera's colours have made.
+    same_cone: float
+    next_cone: float
+    tracked: float
+
+
+# Log odds for each, from `python -m bench.echoes --fit`.
+WEIGHTS = Evidence(
+    prior=-3.8,
+    people_about=2.6,
+    near=2.2,
+    shorter=0.2,
+    heard_before=-0.4,
+    while_still=0.6,
+    while_turning=-0.5,
+    as_foretold=-1.6,
+    as_foretold_beside=-0.9,
+    shorter_than_foretold=0.5,
+    shorter_than_all_beside=1.4,
+    lately_empty=1.1,
+    beside_fixtures=-4.3,
+    closing=1.3,
+    receding=1.4,
+    stayed_put=-1.5,
+    same_cone=1.7,
+    next_cone=1.6,
+    tracked=2.1,
+)
+
+
+class EchoClassifier:
+    def __init__(self, sonar: SonarState, motion: MotionHistory, obstacle_map: ObstacleMap) -> None:
+        self._sonar, self._motion, self._obstacle_map = sonar, motion, obstacle_map
+        self.cones = [
+            Cone(*each) for each in zip(sonar.directions.tolist(), sonar.half_cones.tolist(), strict=True)
+        ]
+        self._drove = -math.inf
+        # By sensor, for this tick's echoes. Any other is no nearer than what was there before, so it is fixed.
+        self.evidence: dict[int, Evidence] = {}
+        self.moving: dict[int, float] = {}
+        self.rates: dict[int, float] = {}  # m/s at which its range changes, where the pings are quick enough
+
+    def update(
+        self, expected: Floats | None, nearby: Floats | None, movers: Sequence[Mover], people_about: float
+    ) -> None:
+        sonar, motion = self._sonar, self._motion
+        if abs(motion.velocity) > STILL_SPEED or abs(motion.turn_rate) > STILL_TURN:
+            self._drove = motion.t
+        self.evidence, self.moving, self.rates = {}, {}, {}
+        echoes, ages, answers = sonar.ranges.tolist(), sonar.ages.tolist(), []
+        for sensor in sonar.fresh.nonzero()[0].tolist():
+            cone, t, echo = self.cones[sensor], motion.t - ages[sensor], echoes[sensor]
+            if not cone.answers(t, echo):
+                continue
+            answers.append((sensor, cone, t, echo))
+            if echo >= SONAR_WATCH:
+                cone.settle(echo)
+                continue
+            approach = cone.approach(motion.position, motion.facing)
+            if not self._is_news(sensor, echo, approach):
+                cone.follow_background(t, echo, approach)
+                continue
+            self.evidence[sensor] = evidence = Evidence(
+                1.0,
+                people_about,
+                math.exp(-echo / 0.4),
+                *self._against_background(cone, echo, approach),
+                *_against_tables(sensor, echo, expected, nearby),
+                *self._obstacle_map.evidence(sensor),
+                *_range_rate(cone, t, echo, approach),
+                *self._earlier_verdicts(sensor, t, echo),
+                self._is_tracked(cone, echo, movers),
+            )
+            self.moving[sensor] = moving = 1 / (1 + math.exp(-sum(map(mul, WEIGHTS, evidence))))
+            if cone.moving > SUSPECT and 0 < t - cone.answered < 0.12:
+                self.rates[sensor] = abs(echo - cone.echo) / (t - cone.answered)
+            if moving < FIXED:
+                cone.settle(echo)
+            else:
+                cone.background = max(cone.background - approach, echo)
+        for sensor, cone, t, echo in answers:
+            cone.answered, cone.position, cone.heading = t, motion.position, motion.heading
+            cone.echo, cone.moving = echo, self.moving.get(sensor, 0.0)
+
+    def _is_news(self, sensor: int, echo: float, approach: float) -> bool:
+        cone = self.cones[sensor]
+        return (
+            shortfall(echo, cone.background - approach if cone.background > approach else 0.0) > 1
+            or (cone.moving > SUSPECT and shortfall(cone.echo, echo) < 1.5)
+            or sensor in self._obstacle_map.in_empty_space
+        )
+
+    def _against_background(self, cone: Cone, echo: float, approach: float) -> tuple[float, ...]:
+        turned = abs(math.remainder(self._motion.heading - cone.heading, math.tau))
+        turning = min(turned / cone.half_angle, 1.0)
+        before = 1 - _ramp(abs(shortfall(echo, cone.surface)), 0.5, 2)
+        short = _ramp(shortfall(echo, max(cone.background - approach, 0.0)), 0.5, 2.5)
+        return (
+            short,
+            before,
+            short * (cone.answered > self._drove + 0.1 and cone.background < math.inf),
+            turning,
+        )
+
+    def _earlier_verdicts(self, sensor: int, t: float, echo: float) -> tuple[float, float]:
+        """On echoes that are within a walk of this one."""
+        before, same, after = (
+            cone.moving
+            if t - cone.answered < REMEMBERED
+            and abs(cone.echo - echo) < 0.2 + WALKING * abs(t - cone.answered)
+            else 0.0
+            for cone in map(self.cones.__getitem__, self._sonar.neighbours[sensor])
+        )
+        return same, max(before, after)
+
+    def _is_tracked(self, cone: Cone, echo: float, movers: Sequence[Mover]) -> float:
+        for mover in movers:
+            offset = self._motion.to_body(place_of(mover) - self._motion.position) / cone.aim
+            depth, room = abs(offset) - self._sonar.radius - mover.radius, mover.radius + mover.sigma
+            if abs(depth - echo) < room and abs(offset.imag) < room + offset.real * cone.half_angle > room:
+                return 1.0
+        return 0.0
+
+
+def _against_tables(
+    sensor: int, echo: float, expected: Floats | None, nearby: Floats | None
+) -> tuple[float, ...]:
+    ahead = math.nan if expected is None else expected.item(sensor)
+    beside = [] if nearby is None else [shortfall(echo, one) for one in nearby[sensor].tolist() if one > 0]
+    short = None if math.isnan(ahead) else shortfall(echo, max(ahead, 0.0))
+    return (
+        0.0 if short is None else 1 - _ramp(short, 0, 2),
+        1 - _ramp(min(map(abs, beside), default=2), 0.5, 2),
+        0.0 if short is None else _ramp(short, 2, 5),
+        _ramp(min(beside, default=0), 1, 4),
+    )
+
+
+def _range_rate(cone: Cone, t: float, echo: float, approach: float) -> tuple[float, float, float]:
+    """Of something that this sonar heard last time too."""
+    again = cone.steady_at < math.inf and abs(cone.echo - echo) < 0.1 + 1.5 * WALKING * (t - cone.answered)
+    stayed = cone.follow_nearer(t, echo, approach)
+    return (
+        again * _ramp(shortfall(echo, max(cone.echo - approach, 0.0)), 0.3, 1.5),
+        again * _ramp(shortfall(cone.echo, echo), 0.3, 1.5),
+        math.sqrt(stayed),
+    )
+
+
+def _ramp(value: float, low: float, high: float) -> float:
+    return 0.0 if value <= low else 1.0 if value >= high else (value - low) / (high - low)
