@@ -1,4 +1,4 @@
-"""python -m bench.echoes [--fit]: the classifier's hits and false alarms, on tapes that it was not fitted to."""
+"""python -m bench.echoes [--fit]: hits and false alarms, on tapes that were not used for the fit."""
 
 import argparse
 from typing import NamedTuple
@@ -23,7 +23,7 @@ TAPES = {
 FIT_FROM, JUDGE_FROM = 201, 1_450_001
 NEAR = 1.0  # metres; no farther echo slows the robots here
 RIDGE = 0.5
-QUIET_COUNTS = 5  # times that a tape with nobody about is counted, since most of a day is like that
+QUIET_COUNTS = 4  # times that a tape with nobody about is counted, since most of a day is like that
 
 
 class Echoes(NamedTuple):
@@ -91,7 +91,7 @@ def main() -> None:
     groups = []
     for _ in range(rounds or 1):  # its verdicts are evidence too, so each fit changes the next one's data
         for (rig, scene), count in TAPES.items():
-            groups.append(echoes_of(rig, scene, range(first, first + count), blind_one_in=4 if rounds else 0))
+            groups.append(echoes_of(rig, scene, range(first, first + count), blind_one_in=3 if rounds else 0))
             report(f"{rig} {scene}", groups[-1])
         if rounds:
             echo_classifier.WEIGHTS = refit(groups)

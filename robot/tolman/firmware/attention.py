@@ -15,7 +15,7 @@ class Attention:
         self._patience = int(LONGEST_WAIT_MS / turn_ms)
 
     def choose(self, vx: float, vy: float) -> int:
-        """The group whose wait, weighted by the speed that way in mm/s, is longest. At rest they take turns."""
+        """The group whose wait is longest, once weighted by the speed that way in mm/s."""
         waits = self._waits
         chosen = waits.index(max(waits))
         if not self._is_pressed():

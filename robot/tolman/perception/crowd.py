@@ -17,7 +17,7 @@ class Crowd:
         self._calm_for = math.inf
 
     def update(self, seconds: float, nearest: float, *, walking: bool) -> None:
-        """`nearest` is the range of what surely moves, if anything does. It may be too slow to be `walking`."""
+        """`nearest` is the range of what surely moves, or inf. It may be too slow to be `walking`."""
         fading = math.exp(-seconds / MEMORY)
         passed, brushed = (seconds * (walking and nearest < within) for within in (NEARBY, TOUCHING))
         self._passers = min(self._passers * fading + passed / PASSING, MOST_PASSERS)

@@ -18,10 +18,11 @@ from tolman.plane import place_of
 from tolman.signals import Mover
 
 WALKING = 1.2  # m/s
-# The probabilities from which the robot slows for an echo, tracks it and leaves it out of a lesson, and counts it.
-SUSPECT, LIKELY, SURE = 0.1, 0.5, 0.9
+# The probabilities from which an echo slows the robot, is left out of a lesson, and counts as a sighting.
+SUSPECT, LIKELY, SURE = 0.06, 0.5, 0.9
 FIXED = 0.02  # under this, an echo becomes its sonar's background
 STILL_SPEED, STILL_TURN = 0.06, 0.25  # m/s and rad/s; a creep is within them
+PAUSE = 2.0  # seconds; few people stand quite still beside a robot for longer
 REMEMBERED = 0.8  # seconds for which a verdict bears on a neighbour's
 
 
@@ -32,8 +33,8 @@ class Evidence(NamedTuple):
     people_about: float
     near: float
     # The sonar's own background.
-    shorter: float
-    heard_before: float
+    heard_before: float  # a wall met aslant comes and goes, at one range
+    after_silence: float
     while_still: float  # so the robot did not bring it into the cone
     while_turning: float
     # The taught and learned tables.
@@ -57,24 +58,24 @@ class Evidence(NamedTuple):
 # Log odds for each, from `python -m bench.echoes --fit`.
 WEIGHTS = Evidence(
     prior=-3.8,
-    people_about=2.6,
-    near=2.2,
-    shorter=0.2,
-    heard_before=-0.4,
-    while_still=0.6,
-    while_turning=-0.5,
+    people_about=2.0,
+    near=2.7,
+    heard_before=-0.8,
+    after_silence=0.8,
+    while_still=0.8,
+    while_turning=-0.4,
     as_foretold=-1.6,
-    as_foretold_beside=-0.9,
-    shorter_than_foretold=0.5,
-    shorter_than_all_beside=1.4,
-    lately_empty=1.1,
-    beside_fixtures=-4.3,
-    closing=1.3,
-    receding=1.4,
-    stayed_put=-1.5,
-    same_cone=1.7,
-    next_cone=1.6,
-    tracked=2.1,
+    as_foretold_beside=-0.6,
+    shorter_than_foretold=0.9,
+    shorter_than_all_beside=1.7,
+    lately_empty=1.2,
+    beside_fixtures=-4.4,
+    closing=1.7,
+    receding=1.3,
+    stayed_put=-1.2,
+    same_cone=2.0,
+    next_cone=1.8,
+    tracked=2.0,
 )
 
 
@@ -85,7 +86,7 @@ class EchoClassifier:
             Cone(*each) for each in zip(sonar.directions.tolist(), sonar.half_cones.tolist(), strict=True)
         ]
         self._drove = -math.inf
-        # By sensor, for this tick's echoes. Any other is no nearer than what was there before, so it is fixed.
+        # By sensor, for this tick's echoes. Any other is no nearer than before, so it is fixed.
         self.evidence: dict[int, Evidence] = {}
         self.moving: dict[int, float] = {}
         self.rates: dict[int, float] = {}  # m/s at which its range changes, where the pings are quick enough
@@ -143,14 +144,12 @@ class EchoClassifier:
     def _against_background(self, cone: Cone, echo: float, approach: float) -> tuple[float, ...]:
         turned = abs(math.remainder(self._motion.heading - cone.heading, math.tau))
         turning = min(turned / cone.half_angle, 1.0)
-        before = 1 - _ramp(abs(shortfall(echo, cone.surface)), 0.5, 2)
-        short = _ramp(shortfall(echo, max(cone.background - approach, 0.0)), 0.5, 2.5)
-        return (
-            short,
-            before,
-            short * (cone.answered > self._drove + 0.1 and cone.background < math.inf),
-            turning,
+        short, silent = (
+            _ramp(shortfall(echo, max(cone.background - approach, 0.0)), 0.5, 2.5),
+            cone.background == math.inf,
         )
+        before = 1 - _ramp(abs(shortfall(echo, cone.surface)), 1, 3)
+        return silent * before, silent, short * (cone.answered > self._drove + 0.1 and not silent), turning
 
     def _earlier_verdicts(self, sensor: int, t: float, echo: float) -> tuple[float, float]:
         """On echoes that are within a walk of this one."""
@@ -193,7 +192,7 @@ def _range_rate(cone: Cone, t: float, echo: float, approach: float) -> tuple[flo
     return (
         again * _ramp(shortfall(echo, max(cone.echo - approach, 0.0)), 0.3, 1.5),
         again * _ramp(shortfall(cone.echo, echo), 0.3, 1.5),
-        math.sqrt(stayed),
+        math.sqrt(stayed) + max(stayed - PAUSE, 0.0),
     )
 
 

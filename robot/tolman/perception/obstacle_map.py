@@ -54,7 +54,7 @@ class ObstacleMap:
 
         count = len(sonar.bearings)
         self._arcs: Points = np.full((count, spokes), complex(FAR))  # each sensor's latest echo, whole
-        # This tick's echoes within the horizon, and for each point of their arcs, how far it may be the source.
+        # This tick's echoes within the horizon, and how far each point of their arcs may be the source.
         self._new: list[int] = []
         self._strengths: Floats = np.empty((0, spokes))
         self.in_empty_space: list[int] = []  # those that came from where nothing stood a moment ago
@@ -92,7 +92,7 @@ class ObstacleMap:
             )
 
     def evidence(self, sensor: int) -> tuple[float, float]:
-        """How surely all of a new echo's arc was lately empty, and the share of it that is beside fixtures."""
+        """How surely a new echo's whole arc was lately empty, and how much of it is beside fixtures."""
         if sensor not in self._new:
             return 0.0, 0.0
         beside = self._beside_fixtures(sensor).tolist()
@@ -135,7 +135,7 @@ class ObstacleMap:
             self._keep((~inner).nonzero()[0])
 
     def _drop_strays(self) -> None:
-        """Forget an echo from empty space when its sonar, still aimed the same way, next hears something farther off."""
+        """Forget an echo from empty space when its sonar, still aimed the same way, next hears past it."""
         sonar = self._sonar
         for sensor in [sensor for sensor in self._unconfirmed if sonar.fresh[sensor]]:
             echo, heading = self._unconfirmed.pop(sensor)

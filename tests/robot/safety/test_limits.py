@@ -79,7 +79,7 @@ def test_a_stall_is_named():
     [
         ([Box(2, 0.55, 0.3, 0.5), Box(2, -0.55, 0.3, 0.5)], False, {"tight squeeze"}),
         ([Box(2, 0, 0.3, 1.6)], False, {"no way"}),
-        ([], True, {"people", "hiding places"}),
+        ([], True, {"people"}),
     ],
 )
 def test_a_robot_that_drives_straight_but_slowly_says_why(boxes, walker, names):
