@@ -29,8 +29,8 @@ class Cone:
     # Of its last answer.
     answered: float = -math.inf
     position: complex = 0j  # of the robot
-    heading: float = 0.0
     echo: float = math.inf
+    closing: float = 0.0  # up to 1, if it was plainly nearer than the one before
     moving: float = 0.0  # the probability that it came from something that moves
 
     steady_at: float = math.inf  # the range at which something nearer than the background has stayed
@@ -59,6 +59,7 @@ class Cone:
         elif echo < 1.2 * self.background + NOISE:
             echo = (echo + self.background) / 2
         self.settle(echo)
+        self.closing = 0.0
 
     def follow_nearer(self, t: float, echo: float, approach: float) -> float:
         """The seconds for which something nearer than the background has stayed put."""

@@ -8,13 +8,11 @@ NEARBY, TOUCHING = 1.5, 0.07  # metres from the rim
 HEEDLESS_SHARE = 0.1  # of passers, until some are felt to be
 ABOUT_FROM = 0.35  # passers a minute
 MOST_PASSERS, MOST_HEEDLESS = 2.5, 1.0  # a minute; more would change nothing but how long it takes to forget
-STIRRING_FOR = 4.0  # seconds
 
 
 class Crowd:
     def __init__(self) -> None:
         self._passers = self._brushers = 0.0
-        self._calm_for = math.inf
 
     def update(self, seconds: float, nearest: float, *, walking: bool) -> None:
         """`nearest` is the range of what surely moves, or inf. It may be too slow to be `walking`."""
@@ -22,7 +20,6 @@ class Crowd:
         passed, brushed = (seconds * (walking and nearest < within) for within in (NEARBY, TOUCHING))
         self._passers = min(self._passers * fading + passed / PASSING, MOST_PASSERS)
         self._brushers = min(self._brushers * fading + brushed / BRUSHING, MOST_HEEDLESS)
-        self._calm_for = 0.0 if nearest < math.inf else self._calm_for + seconds
 
     @property
     def presence(self) -> float:
@@ -37,8 +34,3 @@ class Crowd:
     def heedless(self) -> float:
         """People a minute who would walk into the robot."""
         return min(HEEDLESS_SHARE * self._passers + self._brushers, MOST_HEEDLESS)
-
-    @property
-    def stirring(self) -> bool:
-        """Something has moved within the last few seconds."""
-        return self._calm_for < STIRRING_FOR

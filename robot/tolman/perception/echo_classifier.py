@@ -9,8 +9,10 @@ from collections.abc import Sequence
 from operator import mul
 from typing import NamedTuple
 
-from tolman.arrays import Floats
-from tolman.perception.cone import SONAR_WATCH, Cone, shortfall
+import numpy as np
+
+from tolman.arrays import Bools, Floats
+from tolman.perception.cone import NOISE, SONAR_WATCH, Cone, shortfall
 from tolman.perception.motion_history import MotionHistory
 from tolman.perception.obstacle_map import ObstacleMap
 from tolman.perception.sonar_state import SonarState
@@ -19,9 +21,10 @@ from tolman.signals import Mover
 
 WALKING = 1.2  # m/s
 # The probabilities from which an echo slows the robot, is left out of a lesson, and counts as a sighting.
-SUSPECT, LIKELY, SURE = 0.06, 0.5, 0.9
+SUSPECT, LIKELY, SURE = 0.08, 0.5, 0.9
 FIXED = 0.02  # under this, an echo becomes its sonar's background
 STILL_SPEED, STILL_TURN = 0.06, 0.25  # m/s and rad/s; a creep is within them
+ASLANT = 1.8  # the most by which one wall's range grows from cone to cone, before it falls silent
 PAUSE = 2.0  # seconds; few people stand quite still beside a robot for longer
 REMEMBERED = 0.8  # seconds for which a verdict bears on a neighbour's
 
@@ -33,10 +36,10 @@ class Evidence(NamedTuple):
     people_about: float
     near: float
     # The sonar's own background.
-    heard_before: float  # a wall met aslant comes and goes, at one range
     after_silence: float
+    heard_before: float  # a wall met aslant comes and goes, at one range
     while_still: float  # so the robot did not bring it into the cone
-    while_turning: float
+    continues_a_wall: float  # that the next sonar hears more squarely
     # The taught and learned tables.
     as_foretold: float
     as_foretold_beside: float  # for a cone aimed a little to one side
@@ -47,6 +50,7 @@ class Evidence(NamedTuple):
     beside_fixtures: float
     # Range rate.
     closing: float
+    closing_again: float
     receding: float
     stayed_put: float
     # Earlier verdicts, and the tracks that they and the camera's colours have made.
@@ -57,25 +61,26 @@ class Evidence(NamedTuple):
 
 # Log odds for each, from `python -m bench.echoes --fit`.
 WEIGHTS = Evidence(
-    prior=-3.8,
-    people_about=2.0,
-    near=2.7,
-    heard_before=-0.8,
-    after_silence=0.8,
+    prior=-3.7,
+    people_about=1.9,
+    near=2.4,
+    after_silence=1.0,
+    heard_before=-1.2,
     while_still=0.8,
-    while_turning=-0.4,
+    continues_a_wall=-0.5,
     as_foretold=-1.6,
-    as_foretold_beside=-0.6,
-    shorter_than_foretold=0.9,
-    shorter_than_all_beside=1.7,
-    lately_empty=1.2,
+    as_foretold_beside=-0.5,
+    shorter_than_foretold=1.0,
+    shorter_than_all_beside=1.8,
+    lately_empty=1.1,
     beside_fixtures=-4.4,
-    closing=1.7,
-    receding=1.3,
-    stayed_put=-1.2,
-    same_cone=2.0,
-    next_cone=1.8,
-    tracked=2.0,
+    closing=1.0,
+    closing_again=1.5,
+    receding=1.4,
+    stayed_put=-1.1,
+    same_cone=1.7,
+    next_cone=1.6,
+    tracked=2.3,
 )
 
 
@@ -115,8 +120,8 @@ class EchoClassifier:
                 1.0,
                 people_about,
                 math.exp(-echo / 0.4),
-                *self._against_background(cone, echo, approach),
-                *_against_tables(sensor, echo, expected, nearby),
+                *self._against_background(sensor, echo, approach),
+                *_against_tables(sensor, echo, expected, nearby, cone.background - approach),
                 *self._obstacle_map.evidence(sensor),
                 *_range_rate(cone, t, echo, approach),
                 *self._earlier_verdicts(sensor, t, echo),
@@ -130,8 +135,15 @@ class EchoClassifier:
             else:
                 cone.background = max(cone.background - approach, echo)
         for sensor, cone, t, echo in answers:
-            cone.answered, cone.position, cone.heading = t, motion.position, motion.heading
+            cone.answered, cone.position = t, motion.position
             cone.echo, cone.moving = echo, self.moving.get(sensor, 0.0)
+
+    def more_likely_than(self, probability: float) -> Bools:
+        """For each sensor, whether it has a new echo that is."""
+        found = np.zeros(len(self.cones), bool)
+        for sensor, moving in self.moving.items():
+            found[sensor] = moving > probability
+        return found
 
     def _is_news(self, sensor: int, echo: float, approach: float) -> bool:
         cone = self.cones[sensor]
@@ -141,15 +153,15 @@ class EchoClassifier:
             or sensor in self._obstacle_map.in_empty_space
         )
 
-    def _against_background(self, cone: Cone, echo: float, approach: float) -> tuple[float, ...]:
-        turned = abs(math.remainder(self._motion.heading - cone.heading, math.tau))
-        turning = min(turned / cone.half_angle, 1.0)
-        short, silent = (
-            _ramp(shortfall(echo, max(cone.background - approach, 0.0)), 0.5, 2.5),
-            cone.background == math.inf,
+    def _against_background(self, sensor: int, echo: float, approach: float) -> tuple[float, ...]:
+        left, cone, right = map(self.cones.__getitem__, self._sonar.neighbours[sensor])
+        silent, still = cone.background == math.inf, cone.answered > self._drove + 0.1
+        return (
+            silent,
+            silent * (1 - _ramp(abs(shortfall(echo, cone.surface)), 1, 3)),
+            (still and not silent) * _ramp(shortfall(echo, max(cone.background - approach, 0.0)), 0.5, 2.5),
+            any(one.background - NOISE < echo < ASLANT * one.background for one in (left, right)),
         )
-        before = 1 - _ramp(abs(shortfall(echo, cone.surface)), 1, 3)
-        return silent * before, silent, short * (cone.answered > self._drove + 0.1 and not silent), turning
 
     def _earlier_verdicts(self, sensor: int, t: float, echo: float) -> tuple[float, float]:
         """On echoes that are within a walk of this one."""
@@ -172,26 +184,31 @@ class EchoClassifier:
 
 
 def _against_tables(
-    sensor: int, echo: float, expected: Floats | None, nearby: Floats | None
+    sensor: int, echo: float, expected: Floats | None, nearby: Floats | None, background: float
 ) -> tuple[float, ...]:
     ahead = math.nan if expected is None else expected.item(sensor)
     beside = [] if nearby is None else [shortfall(echo, one) for one in nearby[sensor].tolist() if one > 0]
+    if not beside:  # off the map, nothing foretells an echo better than the last
+        return 0.0, 0.0, _ramp(shortfall(echo, max(background, 0.0)), 2, 5), 0.0
     short = None if math.isnan(ahead) else shortfall(echo, max(ahead, 0.0))
     return (
         0.0 if short is None else 1 - _ramp(short, 0, 2),
-        1 - _ramp(min(map(abs, beside), default=2), 0.5, 2),
+        1 - _ramp(min(map(abs, beside)), 0.5, 2),
         0.0 if short is None else _ramp(short, 2, 5),
-        _ramp(min(beside, default=0), 1, 4),
+        _ramp(min(beside), 1, 4),
     )
 
 
-def _range_rate(cone: Cone, t: float, echo: float, approach: float) -> tuple[float, float, float]:
-    """Of something that this sonar heard last time too."""
-    again = cone.steady_at < math.inf and abs(cone.echo - echo) < 0.1 + 1.5 * WALKING * (t - cone.answered)
+def _range_rate(cone: Cone, t: float, echo: float, approach: float) -> tuple[float, ...]:
+    """Of something that this sonar may have heard last time too."""
+    within_a_walk = abs(cone.echo - echo) < 0.1 + 1.5 * WALKING * (t - cone.answered)
+    followed, closed = within_a_walk and cone.steady_at < math.inf, cone.closing
+    cone.closing = within_a_walk * _ramp(shortfall(echo, max(cone.echo - approach, 0.0)), 0.3, 1.5)
     stayed = cone.follow_nearer(t, echo, approach)
     return (
-        again * _ramp(shortfall(echo, max(cone.echo - approach, 0.0)), 0.3, 1.5),
-        again * _ramp(shortfall(cone.echo, echo), 0.3, 1.5),
+        followed * cone.closing,
+        math.sqrt(closed * cone.closing),
+        followed * _ramp(shortfall(cone.echo, echo), 0.3, 1.5),
         math.sqrt(stayed) + max(stayed - PAUSE, 0.0),
     )
 

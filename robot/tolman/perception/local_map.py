@@ -8,7 +8,7 @@ from tolman.arrays import Bools, Floats
 from tolman.config.robot import Robot
 from tolman.geometry import Pose
 from tolman.perception.crowd import Crowd
-from tolman.perception.echo_classifier import LIKELY, SURE, EchoClassifier
+from tolman.perception.echo_classifier import LIKELY, SURE, SUSPECT, EchoClassifier
 from tolman.perception.felt_obstacles import FeltObstacles
 from tolman.perception.motion_history import MotionHistory
 from tolman.perception.obstacle_map import ObstacleMap
@@ -37,7 +37,6 @@ class LocalMap:
         self.obstacle_map = ObstacleMap(robot, sonar, motion)
         self.smooth_faces = SmoothFaces(sonar, motion)
         self.classifier = EchoClassifier(sonar, motion, self.obstacle_map)
-        self.moving_echoes: Bools = np.zeros(len(sonar.bearings), bool)  # of this tick, more likely than not
         self.strangers = Strangers(sonar, motion, self.classifier, self.obstacle_map)
         self.crowd = Crowd()
         self.tracker = Tracker(robot, sonar, motion)
@@ -68,10 +67,7 @@ class LocalMap:
         self.stall.update(self.motion.sent, reading.odometry, self.motion.steered)
         self.obstacle_map.hear()
         self.classifier.update(expected, nearby, self.movers, self.crowd.presence)
-        self.moving_echoes = np.zeros(len(fresh), bool)
-        for sensor, moving in self.classifier.moving.items():
-            self.moving_echoes[sensor] = moving > LIKELY
-        self.obstacle_map.add(self.moving_echoes, expected)
+        self.obstacle_map.add(self.classifier.more_likely_than(SUSPECT), expected)
         self.smooth_faces.update(expected)
         self.tracker.update(reading.blobs, self.classifier.moving)
         self.overhead.update(reading.tracks)
@@ -109,6 +105,10 @@ class LocalMap:
     @property
     def people_about(self) -> bool:
         return self.crowd.people_about
+
+    @property
+    def moving_echoes(self) -> Bools:
+        return self.classifier.more_likely_than(LIKELY)
 
     @property
     def in_arena(self) -> bool:

@@ -100,7 +100,7 @@ class ObstacleMap:
         return min(1 - best, 1.0), math.sqrt(sum(beside) / len(beside))
 
     def add(self, moving: Bools, expected: Floats | None) -> None:
-        """Given the sensors whose echoes are likely to be those of something that moves."""
+        """Given the sensors whose echoes may be those of something that moves."""
         if self._new:
             self._add(np.array(self._new), moving, expected)
         if self._motion.t - self._tidied >= TIDY_EVERY or len(self.points) > MOST_POINTS:

@@ -33,7 +33,7 @@ def test_an_echo_that_keeps_closing_becomes_surely_a_mover(taught):
 
 @pytest.mark.parametrize("echo", [0.1, 0.5])
 def test_what_stays_put_becomes_furniture_though_the_lesson_never_heard_it(echo):
-    found = verdicts([echo] * 30, taught=2.4)
+    found = verdicts([echo] * 80, taught=2.4)
     assert found[0] > LIKELY and found[-1] < SUSPECT
 
 

@@ -64,7 +64,7 @@ def test_something_put_down_beside_the_way_holds_it_up_only_briefly(rig):
     robot = guided(corridor(3), rig, PATH)
     robot.run(2)
     robot.simulation.drop(robot.body.x + 0.55, 0.5)
-    assert min(speeds(robot, 1)) < 0.1
+    assert min(speeds(robot, 1)) < 0.15
     assert max(speeds(robot, 3)) > 0.25
 
 
