@@ -34,7 +34,7 @@ class SonarRing:
         self._count = len(sonars)
         round_the_ring = sonars[np.argsort(self._beams[sonars, 2] % math.tau)]
         self._neighbour = dict(zip(round_the_ring.tolist(), np.roll(round_the_ring, 1).tolist(), strict=True))
-        self._firing_order = [*round_the_ring[::2].tolist(), *round_the_ring[1::2].tolist()]
+        self._firing_order: list[int] = [*round_the_ring[::2].tolist(), *round_the_ring[1::2].tolist()]
         self._attention = Attention(
             [[sensor] for sensor in self._firing_order],
             [math.degrees(each.heading) for each in sensors],

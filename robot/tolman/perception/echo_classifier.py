@@ -116,16 +116,18 @@ class EchoClassifier:
             if not self._is_news(sensor, echo, approach):
                 cone.follow_background(t, echo, approach)
                 continue
-            self.evidence[sensor] = evidence = Evidence(
-                1.0,
-                people_about,
-                math.exp(-echo / 0.4),
-                *self._against_background(sensor, echo, approach),
-                *_against_tables(sensor, echo, expected, nearby, cone.background - approach),
-                *self._obstacle_map.evidence(sensor),
-                *_range_rate(cone, t, echo, approach),
-                *self._earlier_verdicts(sensor, t, echo),
-                self._is_tracked(cone, echo, movers),
+            self.evidence[sensor] = evidence = Evidence._make(
+                (
+                    1.0,
+                    people_about,
+                    math.exp(-echo / 0.4),
+                    *self._against_background(sensor, echo, approach),
+                    *_against_tables(sensor, echo, expected, nearby, cone.background - approach),
+                    *self._obstacle_map.evidence(sensor),
+                    *_range_rate(cone, t, echo, approach),
+                    *self._earlier_verdicts(sensor, t, echo),
+                    self._is_tracked(cone, echo, movers),
+                )
             )
             self.moving[sensor] = moving = 1 / (1 + math.exp(-sum(map(mul, WEIGHTS, evidence))))
             if cone.moving > SUSPECT and 0 < t - cone.answered < 0.12:
