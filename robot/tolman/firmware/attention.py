@@ -2,8 +2,8 @@
 
 import math
 
-DOUBLES_AT = 75  # mm/s along a sonar's beam, at which it is fired twice as often as one that faces away
-MOST_WEIGHT = 4
+DOUBLES_AT = 150  # mm/s along a sonar's beam, at which it is fired twice as often as one that faces away
+MOST_WEIGHT = 3
 LONGEST_WAIT_MS = 600  # the Pi takes a sonar for failed after a second
 
 

@@ -89,7 +89,8 @@ def test_a_few_lost_echoes_in_a_row_do_not_say_that_a_cone_is_empty(moving, lost
 
 def test_among_heedless_people_an_echo_that_is_lost_ahead_slows_it_further():
     robot, limits = passed_by_a_walker("cheap"), []
-    for ahead in [0.7] * 60 + [math.inf]:
+    robot.run(6, STILL, sonar=(0.7,) * 8, ages=(0.0,) * 8)
+    for ahead in (0.7, math.inf):
         robot.run(0.1, STILL, sonar=(ahead, *[0.7] * 7), ages=(0.0,) * 8)
         limits.append(robot.parts.governor.limit(Wish(Twist(vx=0.3), steered=True)).limit)
     assert limits[-1].name == limits[-2].name == "hiding places"
