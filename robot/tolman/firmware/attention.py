@@ -2,8 +2,7 @@
 
 import math
 
-DOUBLES_AT = 150  # mm/s along a sonar's beam, at which it is fired twice as often as one that faces away
-MOST_WEIGHT = 3
+DOUBLES_AT = 150  # mm/s along a sonar's beam, from which its wait counts double
 LONGEST_WAIT_MS = 600  # the Pi takes a sonar for failed after a second
 
 
@@ -22,7 +21,7 @@ class Attention:
             most = 0.0
             for group, beams in enumerate(self._beams):
                 closing = max(vx * x + vy * y for x, y in beams)
-                urgency = waits[group] * min(1 + max(closing, 0) / DOUBLES_AT, MOST_WEIGHT)
+                urgency = waits[group] * (1 + min(max(closing, 0) / DOUBLES_AT, 1))
                 if urgency > most:
                     chosen, most = group, urgency
         self._waits = [1 if group == chosen else wait + 1 for group, wait in enumerate(waits)]

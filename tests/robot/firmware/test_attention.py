@@ -15,7 +15,7 @@ def test_at_rest_the_sonars_take_equal_turns_and_under_way_those_that_lead_take_
     assert turns(RING, 40, [(0, 0)] * 16) == [*range(8)] * 2
     for velocity, leading in [((300, 0), 0), ((0, 300), 2), ((-300, 0), 4)]:
         fired = turns(RING, 40, [velocity] * 240)
-        assert fired.count(leading) > 2 * fired.count((leading + 4) % 8)
+        assert fired.count(leading) > 1.6 * fired.count((leading + 4) % 8)
 
 
 def test_no_sonar_waits_so_long_that_it_would_pass_for_failed():
