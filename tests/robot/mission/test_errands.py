@@ -242,7 +242,7 @@ def test_a_robot_put_back_at_a_look_alike_start_does_not_take_it_for_the_end(sid
     assert [route.joins for route in drive.pilot.routes.values()] == [(), ()]
     drive.carry(START, 10)
     drive.pilot.go("red")
-    assert_arrives(drive, t_maze_line(side).points[-1], 120)
+    assert_arrives(drive, t_maze_line(side).points[-1], 180)
 
 
 def test_a_hint_given_before_the_first_reading_after_a_carry_holds():

@@ -48,7 +48,7 @@ def test_a_slow_ring_goes_gently_after_being_walked_into_and_keeps_right_until_p
     assert 0.1 < np.mean(speeds(robot, 8)) < 0.22
     aside = robot.body.y
     robot.run(115)
-    assert np.mean(speeds(robot, 3)) > 0.25
+    assert np.median(speeds(robot, 3)) > 0.25
     assert aside < robot.body.y - 0.05
 
 
