@@ -15,7 +15,8 @@ INK, TAUGHT, DRIVEN, ALARM = "#263238", "#90a4ae", "#1565c0", "#d32f2f"
 def name_places(axes: Axes, places: Mapping[str, Point]) -> None:
     for name, point in places.items():
         axes.plot(*point, "o", color=INK, markerfacecolor="white", zorder=4)
-        axes.annotate(name, point, xytext=(5, 5), textcoords="offset points", parse_math=False)
+        label = axes.annotate(name, point, xytext=(5, 5), textcoords="offset points", parse_math=False)
+        label.set_bbox({"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 1})
 
 
 def save(figure: Figure, path: Path) -> None:

@@ -17,6 +17,7 @@ from tolman_host.figures import ALARM, TAUGHT, name_places
 _TICK = 5  # metres between the numbers along a route
 _MOST_NAMED = 20
 _COLUMNS = 3
+_ON_A_LINE = 0.5  # m
 _BARS = {"closed": ALARM, "shut": "#ef6c00", "retaught": TAUGHT}
 
 
@@ -73,9 +74,13 @@ def _draw_offer(axes: Axes, floor: Floor, offer: Offer) -> None:
     row, column = np.nonzero(np.asarray(Image.open(io.BytesIO(image.png)))[::-1] == WALL)
     walls = image.origin + image.resolution * (np.column_stack([column, row]) + 0.5)
     axes.plot(*move.transform(walls).T, ".", color=ALARM, markersize=1, alpha=0.4)
-    for line in floor.lines:
-        points = np.array(line.points)[:, 1:]
-        if line.part in (onto, offer.part):
-            moved = line.part == offer.part
-            axes.plot(*(move.transform(points) if moved else points).T, color=ALARM if moved else TAUGHT)
+    places = {}
+    for line in (line for line in floor.lines if line.part in (onto, offer.part)):
+        points, moved = np.array(line.points)[:, 1:], line.part == offer.part
+        shown = move.transform(points) if moved else points
+        axes.plot(*shown.T, color=ALARM if moved else TAUGHT)
+        for name, point in floor.places.items():
+            if (gaps := np.hypot(*(points - point).T)).min() < _ON_A_LINE:
+                places[name] = tuple(shown[gaps.argmin()])
+    name_places(axes, places)
     axes.set_title(f"Proposal {offer.id}: {offer.route} onto {offer.other}", parse_math=False, fontsize=10)

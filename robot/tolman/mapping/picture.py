@@ -19,6 +19,7 @@ from tolman.plane import Points, from_rows
 
 WALL, UNKNOWN, FREE = 0, 205, 254  # the shades of ROS's map_saver
 _CELL, _MOST_CELLS = 0.07, 500_000  # a larger floor gets larger cells
+_BESIDE, _OPEN = 0.3, 0.3  # m from the body, and the passes for each hit that show floor there to be free
 _REACH = 4.0
 _RAYS_A_SLICE = 4000
 _MOST_ECHOES = 300_000  # which bounds the memory; past it, only some events are drawn from
@@ -52,8 +53,8 @@ def _picture(members: list[tuple[Route, Floats]]) -> Work[Picture]:
         for route, poses in members
     ]
     cone = ring.cone * math.tau / TURN  # one route's beams at a time are spread over it, to save memory
-    body = disc(ring.radius / METRE + _CELL, _CELL / 2)
-    margin = np.abs(body).max() * (1 + 1j)
+    body, beside = (disc(ring.radius / METRE + _CELL, _CELL / 2), disc(ring.radius / METRE + _BESIDE, _CELL))
+    margin = np.abs(beside).max() * (1 + 1j)
     extent = np.concatenate(
         [*(_outermost(each.spread(cone).ends) for each in heard), track + margin, track - margin]
     )
@@ -78,14 +79,20 @@ def _picture(members: list[tuple[Route, Floats]]) -> Work[Picture]:
         return counts
 
     # A wall is whatever stops sound from some one direction, however much passes it at a slant.
-    solid, passed = np.zeros((2, grid.rows, grid.columns), np.float32)
+    solid, ended, passed = np.zeros((3, grid.rows, grid.columns), np.float32)
     before, own = (yield from counted(-1)), (yield from counted(0))
     for direction in range(DIRECTIONS):
         after = yield from counted(direction + 1)
         np.maximum(solid, _solidity(*(own + NEXT_DIRECTION * (before + after))), out=solid)
+        ended += own[0]
         passed += own[1]
         before, own = own, after
     shades = np.where(solid > _SOLID, WALL, np.where(passed > _HEARD, FREE, UNKNOWN)).astype(np.uint8)
+    # From afar a wide cone smears the jambs across a door. Beside the track, all directions count together.
+    for offset in beside.tolist():
+        cells = grid.cells(track + offset)
+        shades.flat[cells[passed.flat[cells] > _OPEN * ended.flat[cells]]] = FREE
+        yield
     for offset in body.tolist():
         shades.flat[grid.cells(track + offset)] = FREE
     return Picture((grid.corner.real - cell / 2, grid.corner.imag - cell / 2), cell, shades)

@@ -19,6 +19,7 @@ from tolman.mapping import growing, pose_graph
 from tolman.mapping.amendments import Amendments
 from tolman.mapping.layout import Proposal
 from tolman.mapping.mapper import Source, mapped
+from tolman.mapping.picture import FREE, pictures
 from tolman.mapping.sections import Sections
 from tolman.mapping.submaps import Match
 from tolman.mapping.work import finished
@@ -26,13 +27,15 @@ from tolman.perception.range_codes import NO_ECHO, UNKNOWN
 from tolman.plane import from_rows
 from tolman_sim import World
 from tolman_sim.paths import Line
+from tolman_sim.rigs import RIGS
 from tolman_sim.trials.lesson import teach_course
 from tolman_sim.trials.map_referee import MapReferee
+from tolman_sim.world import outline
 from tolman_sim.worlds.course import Course
 
 
-def mapped_pilot(routes):
-    pilot = Pilot(RIG.robot, routes)
+def mapped_pilot(routes, rig=RIG):
+    pilot = Pilot(rig.robot, routes)
     pilot.finish_mapping()
     return pilot
 
@@ -172,6 +175,16 @@ def test_short_routes_and_those_that_heard_nothing_are_mapped(events, code):
     pilot = mapped_pilot(map(cut, taught().routes))
     assert all(math.isfinite(x + y) for line in pilot.floor().lines for _, x, y in line.points)
     assert len(pilot.floor().lines) == 3
+
+
+def test_a_door_is_drawn_wide_enough_to_rehearse_in():
+    rooms = World(walls=[*outline([(-1, -2), (5, -2), (5, 2), (-1, 2)]), (2, -2, 2, -0.5), (2, 0.5, 2, 2)])
+    [route] = teach_course(Course(rooms, (Line([(0, 0), (4, 0)]),)), RIGS["cheap"], Random(0)).routes
+    layout = mapped_pilot([route], RIGS["cheap"]).map.layout
+    [(origin, cell, shades)] = finished(pictures({route.id: route}, layout))
+    row, column = np.nonzero(shades != FREE)
+    solid = complex(*origin) + cell * (column + 0.5 + 1j * (row + 0.5))
+    assert 0.35 < np.abs(solid[:, None] - from_rows(layout.placings[route.id].poses)).min() < 0.6
 
 
 def test_the_picture_is_a_png():
