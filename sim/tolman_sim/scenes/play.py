@@ -12,6 +12,7 @@ from tolman_sim.teachers import DockLeaver
 from tolman_sim.trials.drive import Drive, Observer
 from tolman_sim.trials.errands import PATIENCE, time_limit
 from tolman_sim.trials.lesson import BETWEEN_DRIVES, Lesson, set_down, switch_on, teacher_for
+from tolman_sim.trials.map_referee import MapReferee
 from tolman_sim.trials.outcome import Outcome, judge
 from tolman_sim.worlds.course import Course
 
@@ -34,6 +35,7 @@ def play(scene: Scene, seed: int = 0, observer: Observer | None = None, *, host:
     docked = scene.world.dock is not None and scene.world.dock.holds(pose)
     pose = pose if docked else set_down(pose, random)
     drive = switch_on(scene.world, scene.rig, pose, random, lesson.routes, observer, host=host)
+    MapReferee(lesson.routes, lesson.poses).confirm_right_proposals(drive.pilot)
     scene.populate(drive.simulation)
     drive.tick()
     if errand.hint:
