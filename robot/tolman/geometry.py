@@ -54,3 +54,10 @@ def travel(twist: Twist, seconds: float) -> Pose:
     turn = twist.wz * seconds
     cos, sin = math.cos(turn / 2) * seconds, math.sin(turn / 2) * seconds
     return Pose(twist.vx * cos - twist.vy * sin, twist.vx * sin + twist.vy * cos, turn)
+
+
+def ramped(last: Twist, wanted: Twist, most: float, arm: float) -> Twist:
+    """As much of a change as leaves no wheel, `arm` from the centre, with a speed changed by over `most`."""
+    vx, vy, wz = wanted.vx - last.vx, wanted.vy - last.vy, wanted.wz - last.wz
+    share = most / max(math.hypot(abs(vx) + abs(wz) * arm, vy), 1e-9)
+    return wanted if share >= 1 else Twist(last.vx + vx * share, last.vy + vy * share, last.wz + wz * share)

@@ -4,7 +4,7 @@ import cmath
 import math
 
 from tolman.config.robot import Body
-from tolman.geometry import wrap
+from tolman.geometry import ramped, wrap
 from tolman.perception.motion_history import MotionHistory
 from tolman.perception.sonar_state import SonarState
 from tolman.plane import unit
@@ -64,13 +64,7 @@ class Steering:
 
         Commands then say what the body does, and a robot without encoders reckons by its commands.
         """
-        last = self._motion.sent
-        vx, vy, wz = twist.vx - last.vx, twist.vy - last.vy, twist.wz - last.wz
-        at_wheels = math.hypot(abs(vx) + abs(wz) * self._body.radius, vy)
-        share = self._body.max_accel * self._motion.period / max(at_wheels, 1e-9)
-        return (
-            twist if share >= 1 else Twist(last.vx + vx * share, last.vy + vy * share, last.wz + wz * share)
-        )
+        return ramped(self._motion.sent, twist, self._body.max_accel * self._motion.period, self._body.radius)
 
     def turn(self, angle: float) -> Twist:
         """Turn on the spot through an angle."""

@@ -10,7 +10,7 @@ import numpy as np
 from tolman.arrays import Bools, Floats, Ints
 from tolman.config.robot import Robot
 from tolman.fixed_point import ORIGIN, TURN, Spot, metres
-from tolman.geometry import travel
+from tolman.geometry import ramped, travel
 from tolman.perception.intake import CARRY_GAP
 from tolman.perception.predictor import PREDICTOR, PredictorParameters
 from tolman.perception.ring import NOT_HEARD, SILENT, Ring, Sighting, ring_members
@@ -57,6 +57,7 @@ class Perception:
         self.predictor = self.scans.predictor
         self.spot, self.pose = ORIGIN, ORIGIN.pose()
         self._cliff = False
+        self._rolling = STILL
 
     def perceive(self, reading: Reading, after_outage: bool = False) -> Observation:
         """Of a reading that has been checked."""
@@ -65,11 +66,12 @@ class Perception:
         if after_gap:
             seconds = 0.0
             self._commands.clear()
+            self._rolling = STILL
             self._heard_at = [-math.inf] * len(self._heard_at)
         self._t = reading.t
 
         odometry = reading.odometry
-        twist = odometry or self._commanded(reading.t, seconds)
+        twist = self._rolling = odometry or self._reckoned(reading.t, seconds)
         moved = travel(twist, seconds)
         step = Spot(metres(moved.x), metres(moved.y), round(moved.heading * TURN / math.tau))
         self.spot = self.spot.then(step)
@@ -101,6 +103,11 @@ class Perception:
     def sent(self, twist: Twist) -> None:
         assert self._t is not None
         self._commands.append((self._t + self._robot.body.delay, twist))
+
+    def _reckoned(self, now: float, seconds: float) -> Twist:
+        """The wheels cannot follow a jerk of the joystick, and the turn that they miss is never made up."""
+        most = self._robot.body.max_accel * seconds
+        return ramped(self._rolling, self._commanded(now, seconds), most, self._robot.half_track)
 
     def _commanded(self, now: float, seconds: float) -> Twist:
         """The mean of the commands that were at the wheels over the last `seconds`."""
