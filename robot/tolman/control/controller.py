@@ -125,7 +125,7 @@ class Controller:
             if way.proven and follower.hemmed_in and (follower.blocked or not local_map.people_about):
                 local_map.obstacle_map.clear_taught_track(stretch.line.sample(stretch.along + TRACK_AHEAD))
             keep_right = local_map.people_about and not fenced
-            twist = follower.follow(stretch, self._obstacles(fenced), keep_right, way.astern)
+            twist = follower.follow(stretch, self._obstacles(fenced), keep_right, way)
             wish = self._steered(twist, follower.kept, NO_ROOM if follower.blocked else None)
             wish = replace(wish, reached=follower.reached)
         return replace(

@@ -11,6 +11,7 @@ from tolman.control.detour import Detour, DetourPlanner
 from tolman.control.line import LineAhead, Polyline
 from tolman.control.steering import Steering
 from tolman.control.wish import SpeedLimit
+from tolman.mission.action import Way
 from tolman.perception.motion_history import MotionHistory
 from tolman.plane import FAR, Points, dot, free_run, nearest, unit
 from tolman.signals import STILL, Twist
@@ -22,7 +23,9 @@ WAIT_SHORT_BY = 0.15  # metres before an obstacle with no way round, which leave
 LOOK_ROUND_AFTER = 1.0  # seconds at a standstill
 LOOK_ROUND_ANGLE = 0.6
 SQUEEZING, SQUEEZE_TIME = 0.06, 0.7  # m/s with no room at all; seconds to close what room there is
+LINE_ERROR = 0.05  # metres by which it is commonly off the line that it was taught
 GETTING_ON = 0.15  # metres along the line
+EASING = "It is easing through a gap that it was taught."
 NO_ROOM = "Something is in the way, and there is no room to go round it."
 
 
@@ -49,8 +52,8 @@ class PathFollower:
     def hemmed_in(self) -> bool:
         return self.blocked or (self._detour is not None and not self._detour.open)
 
-    def follow(self, stretch: LineAhead, obstacles: Points, keep_right: bool, astern: bool = False) -> Twist:
-        motion, body = self._motion, self._body
+    def follow(self, stretch: LineAhead, obstacles: Points, keep_right: bool, way: Way) -> Twist:
+        motion, body, astern = self._motion, self._body, way.astern
         if motion.t - self._last_call > 1.0 or astern != self._astern:
             self._detour, self._stopped_since, self._astern = None, None, astern
             self._got_on()
@@ -81,6 +84,9 @@ class PathFollower:
                 offset -= 1j * right_by * line.direction(along + self._lookahead)
 
         speed = body.max_speed
+        if (easing := SQUEEZING + max(way.width / 2 - body.radius - LINE_ERROR, 0.0) / SQUEEZE_TIME) < speed:
+            # A frame may lie between two cones, and show only in the last few centimetres.
+            speed, self.kept = easing, SpeedLimit("taught gap", easing, EASING)
         if stretch.ends:
             speed = min(speed, self._speed_to_stop_in(max(stretch.left, to_end)))
         if self._detour is not None:

@@ -1,5 +1,6 @@
 """What the mission asks for in one tick, and what it hears back."""
 
+import math
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -17,6 +18,7 @@ class Way(Struct, frozen=True, eq=False):
     ends: bool  # the last point is the goal
     proven: bool = True  # it is laid out from a proven place, and not from a guess
     astern: bool = False  # it is driven in reverse
+    width: float = math.inf  # metres; of the narrowest gap that the lesson heard, here or just ahead
 
 
 class Stand(Struct, frozen=True):

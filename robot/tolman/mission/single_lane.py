@@ -136,7 +136,7 @@ class SingleLane:
         reach, ahead = self._radius + COMES_WITHIN, self._off_the_lane() <= AHEAD
         if self._ranges.came_within(reach)[ahead].any():
             self._enter(Phase.BACKING_OUT)
-        elif self._seconds > self._ends_after or self._ranges.went_beyond(reach)[ahead].any():
+        elif self._seconds > self._ends_after or self._ranges.empty_to(reach)[ahead].all():
             self.drive_on()
 
     def _let_pass(self) -> None:

@@ -5,22 +5,26 @@ import math
 
 import numpy as np
 
-from tolman.fixed_point import METRE, TURN, Spot, metres
+from tolman.arrays import Ints
+from tolman.fixed_point import BINS, METRE, TURN, Spot, bin_of, metres
 from tolman.geometry import Pose
 from tolman.mapping.atlas import Atlas
 from tolman.mapping.plan import Plan
 from tolman.mission.action import Way
+from tolman.perception.range_codes import RANGES
 from tolman.plane import to_rows
 
 _EVENTS_AHEAD = 18
 _MOST_LEGS = 4
+_EVENTS_OF_A_GAP = 6
+_SIDES = np.array([[1], [-1]]) * np.arange(BINS // 8 - 1, 3 * BINS // 8 + 2)  # about 45 to 135 degrees
 _EVENTS_OF_A_STEP, _SPACING = 7, 0.17  # metres
 
 
 def way_ahead(atlas: Atlas, plan: Plan, event: int, spot: Spot, local: Pose) -> Way:
     """`spot` and `local` are the same pose of the robot: in its route's frame, and in the local one."""
     points, headings = [], []
-    room, ends = _EVENTS_AHEAD, False
+    room, ends, width = _EVENTS_AHEAD, False, math.inf
     for number in range(_MOST_LEGS):
         leg = plan.leg_from(event)
         assert leg is not None
@@ -32,6 +36,8 @@ def way_ahead(atlas: Atlas, plan: Plan, event: int, spot: Spot, local: Pose) -> 
         offsets = (x + 1j * y - complex(spot.x, spot.y)) * cmath.rect(1 / METRE, turn)
         points.append(offsets + complex(local.x, local.y))
         headings.append(heading * (math.tau / TURN) + turn)
+        if near := len(events[: max(_EVENTS_OF_A_GAP - _EVENTS_AHEAD + room, 0)]):
+            width = min(width, _width(atlas, events[:near], heading[:near]))
         room -= len(events)
         if events[-1] != leg.end or room == 0:
             break
@@ -40,7 +46,14 @@ def way_ahead(atlas: Atlas, plan: Plan, event: int, spot: Spot, local: Pose) -> 
             break
         mine, theirs = leg.crossing.poses
         event, spot = leg.crossing.to, theirs.then(mine.step_to(spot))
-    return Way(to_rows(np.concatenate(points)), np.concatenate(headings), ends)
+    return Way(to_rows(np.concatenate(points)), np.concatenate(headings), ends, width=width)
+
+
+def _width(atlas: Atlas, events: Ints, headings: Ints) -> float:
+    """The nearest taught echo on the left of these events, and the nearest on the right, added."""
+    bins = (bin_of(atlas.course[events] - headings)[:, None, None] + _SIDES) % BINS
+    codes = atlas.views(events)[np.arange(len(events))[:, None, None], bins]
+    return int(RANGES[codes.min(axis=(0, 2))].sum()) / METRE
 
 
 def first_step(way: Way, local: Pose, length: float) -> Spot:

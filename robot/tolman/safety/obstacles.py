@@ -6,6 +6,7 @@ import numpy as np
 
 from tolman.config.robot import Body, Robot
 from tolman.control.braking import side_margin, standoff, stopping_speed
+from tolman.control.path_follower import EASING
 from tolman.control.wish import SpeedLimit
 from tolman.perception.local_map import LocalMap
 from tolman.plane import Points, free_run, unit
@@ -48,17 +49,16 @@ def taught_gap_limit(robot: Robot, local_map: LocalMap, twist: Twist) -> SpeedLi
     body, doubted = robot.body, _seen_from_body(local_map, local_map.obstacle_map.doubted)
     free = free_run(doubted, unit(complex(twist.vx, twist.vy)), body.radius + side_margin(body))
     speed = stopping_speed(free - body.radius / 2, reaction_time(robot, local_map), body.max_accel)
-    return SpeedLimit(
-        "taught gap", max(speed, TUNING.creep), "It is easing through a gap that it was taught."
-    )
+    return SpeedLimit("taught gap", max(speed, TUNING.creep), EASING)
 
 
 def in_the_way(body: Body, local_map: LocalMap, twist: Twist) -> Points:
     """The remembered points that keep the robot from setting off, in its own frame."""
     direction = unit(complex(twist.vx, twist.vy))
     points = _seen_from_body(local_map, local_map.obstacle_map.points)
-    near = np.abs(points - direction * standoff(body)) < body.radius + side_margin(body) + 0.03
-    return points[near & ((points / direction).real > 0)]
+    radius, onward = body.radius + side_margin(body), points / direction
+    near = np.abs(onward - standoff(body)) < radius + 0.03
+    return points[near & (onward.real > 0) & (np.abs(onward.imag) < radius)]
 
 
 def _seen_from_body(local_map: LocalMap, points: Points) -> Points:

@@ -78,5 +78,5 @@ def test_stray_pings_and_lost_echoes_are_no_sign_of_motion(echoes, came, went):
     ranges, signs = SteadyRanges(1), []
     for echo in echoes:
         ranges.hear(np.array([echo]))
-        signs.append((ranges.came_within(2.0)[0], ranges.went_beyond(2.0)[0]))
+        signs.append((ranges.came_within(2.0)[0], ranges.empty_to(2.0)[0]))
     assert np.any(signs, axis=0).tolist() == [came, went]
