@@ -30,6 +30,9 @@ CHASE_SLACK, HEADWAY = 0.05, 0.27  # metres; seconds
 WAY_OUT = 0.25  # metres beyond a fence; a line that goes less far only seems to, by the localizer's error
 GIVING_WAY = 0.8  # of top speed, under which a dodge counts as held back
 PASSING_ROOM = 0.15  # metres to spare, between two robots and the walls
+TIGHT_GAP = (
+    0.22  # metres to spare, under which the arcs of a frame's echoes would steer it into the other side
+)
 TRACK_AHEAD = np.arange(-0.2, 1.6, 0.05)  # metres along the line
 LISTENING_TURN = 0.6  # rad/s
 LISTENING = SpeedLimit(
@@ -122,7 +125,8 @@ class Controller:
             wish = self._steered(Twist(wz=math.copysign(LISTENING_TURN, turn)), LISTENING)
         else:
             follower = self._follower
-            if way.proven and follower.hemmed_in and (follower.blocked or not local_map.people_about):
+            tight = follower.hemmed_in or way.width < 2 * self._robot.body.radius + TIGHT_GAP
+            if way.proven and tight and (follower.blocked or not local_map.people_about):
                 local_map.obstacle_map.clear_taught_track(stretch.line.sample(stretch.along + TRACK_AHEAD))
             keep_right = local_map.people_about and not fenced
             twist = follower.follow(stretch, self._obstacles(fenced), keep_right, way)

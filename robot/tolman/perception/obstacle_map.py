@@ -24,7 +24,7 @@ TIDY_EVERY = 0.4  # seconds
 MOST_POINTS, MOST_DOUBTED = 600, 150
 SHORT_ARC = 0.07  # metres, from its middle to its end
 FIXED_AFTER = 0.8  # seconds
-OFF_THE_LINE = 0.15  # metres by which the robot may be wrong about where it was taught
+OFF_THE_LINE = 0.25  # metres by which the robot may be wrong about where it was taught
 
 # Each point's strength, the wear when it was heard, and the times from which it is a fixture and was there.
 # ECHO numbers the arc that it is part of, and is 0 if that moves, or is much shorter than the route predicts.
