@@ -8,6 +8,7 @@ import numpy as np
 from tolman.fixed_point import METRE, ONE, RADIAN, Spot, degrees, metres, scaled
 from tolman.localization.hypothesis import Hypothesis
 from tolman.localization.parameters import MotionNoise
+from tolman.mapping.atlas import Atlas
 from tolman.mapping.network import Network
 
 _PAST_AN_EVENT, _OFF_THE_LINE, _OFF_THE_TABLES = metres(0.22), metres(0.4), metres(0.6)
@@ -44,6 +45,13 @@ def better_frame(
             if gap > _PAST_AN_EVENT and atlas.gap_near(to, there) < gap // 2:
                 return Transfer(to, *poses)
     return _another_leg(hypothesis, gap, network, noise) if gap > _OFF_THE_TABLES else None
+
+
+def keeps_to_the_line(hypothesis: Hypothesis, transfer: Transfer, atlas: Atlas) -> bool:
+    """One that is still short of a turning would be beside the other route's tables, and hear nothing."""
+    there = transfer.there.then(transfer.here.step_to(hypothesis.spot))
+    gap = atlas.gap_near(hypothesis.event, hypothesis.spot)
+    return atlas.gap_near(transfer.event, there) < gap + _OFF_THE_LINE
 
 
 def _another_leg(hypothesis: Hypothesis, gap: int, network: Network, noise: MotionNoise) -> Transfer | None:

@@ -9,7 +9,7 @@ from tolman.localization import particles
 from tolman.localization.beam_model import Beam
 from tolman.localization.births import Births
 from tolman.localization.estimate import SAME_PLACE, SURE, Estimate, at
-from tolman.localization.frames import Transfer, better_frame
+from tolman.localization.frames import Transfer, better_frame, keeps_to_the_line
 from tolman.localization.hypothesis import Hypothesis
 from tolman.localization.parameters import PARAMETERS, WHOLE, Parameters
 from tolman.localization.particle_filter import propagated, reweighted
@@ -168,7 +168,9 @@ class Localizer:
             if not each.is_near(route, here, 2 * METRE, TURN):
                 posterior.hypotheses.append(each)
             elif poses is not None:
-                posterior.hypotheses.append(sampler.transferred(each, Transfer(to, *poses)))
+                transfer = Transfer(to, *poses)
+                fits = keeps_to_the_line(each, transfer, self._atlas)
+                posterior.hypotheses.append(sampler.transferred(each, transfer) if fits else each)
             else:
                 few = sampler.resized(each, 2 * self._parameters.few_particles)
                 across = sampler.transferred(few, Transfer(to, here, self._atlas.spot(to), _SET_DOWN))
