@@ -14,7 +14,7 @@ from playwright.async_api import async_playwright
 
 from bench.cpu import TOLMAN, command_seconds
 from bench.speed.floor_store import YEAR_OF_ERRANDS, Floor, fill, taught_floor
-from bench.speed.runtime import cpu, on_the_floor, ready_runtime
+from bench.speed.runtime import cpu, on_the_floor, peak, ready_runtime
 from tolman import Memory, orders
 from tolman.client import RemoteRobot, connect
 from tolman.config.broker import Broker
@@ -104,9 +104,10 @@ async def with_a_robot(floor: Floor, size: Size, data: Path) -> Times:
         await robot.stop()
         await robot.until(lambda: robot.report.confidence > 0.99 or None, 10)
         await timed("order mark", lambda: robot.mark("here"))
-        await timed("the map after it", robot.mapped)
+        await timed("the map after mark", robot.mapped)
         last = (await robot.mapped()).junctions[-1]
         await timed("the map after unjoin", lambda: remapped(orders.RemoveJoin(last.route, last.other)))
+        print(f"The runtime: {peak(runtime)}")
     return times
 
 
