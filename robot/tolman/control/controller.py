@@ -30,9 +30,7 @@ CHASE_SLACK, HEADWAY = 0.05, 0.27  # metres; seconds
 WAY_OUT = 0.25  # metres beyond a fence; a line that goes less far only seems to, by the localizer's error
 GIVING_WAY = 0.8  # of top speed, under which a dodge counts as held back
 PASSING_ROOM = 0.15  # metres to spare, between two robots and the walls
-TIGHT_GAP = (
-    0.22  # metres to spare, under which the arcs of a frame's echoes would steer it into the other side
-)
+TIGHT_GAP = 0.22  # metres to spare, under which a frame's echoes would steer it into the other side
 TRACK_AHEAD = np.arange(-0.2, 1.6, 0.05)  # metres along the line
 LISTENING_TURN = 0.6  # rad/s
 LISTENING = SpeedLimit(

@@ -124,7 +124,7 @@ def moments(cloud: Ints, weights: Ints) -> tuple[int, Spot, int]:
     """A cloud's middle event, mean pose and spread of position."""
     offsets, total = cloud - cloud[:, :1], int(weights.sum())
     offsets[HEADING] = signed(offsets[HEADING])
-    offsets[LOG_WEIGHT] = offsets[X] * offsets[X] + offsets[Y] * offsets[Y]
+    offsets[LOG_WEIGHT] = offsets[X] * offsets[X] + offsets[Y] * offsets[Y]  # a spare row
     x, y, heading, *_, event, square = [(each + total // 2) // total for each in (offsets @ weights).tolist()]
     # Where a route passes one spot twice, the mean of the events lies on neither pass, so take the nearest.
     if event not in (events := offsets[EVENT].tolist()):

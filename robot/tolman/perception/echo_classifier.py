@@ -26,6 +26,7 @@ FIXED = 0.02  # under this, an echo becomes its sonar's background
 STILL_SPEED, STILL_TURN = 0.06, 0.25  # m/s and rad/s; a creep is within them
 ASLANT = 1.8  # the most by which one wall's range grows from cone to cone, before it falls silent
 PAUSE = 2.0  # seconds; few people stand quite still beside a robot for longer
+FIXTURE = 30.0  # seconds, beyond which staying put says no more
 REMEMBERED = 0.8  # seconds for which a verdict bears on a neighbour's
 
 
@@ -206,7 +207,7 @@ def _range_rate(cone: Cone, t: float, echo: float, approach: float) -> tuple[flo
     within_a_walk = abs(cone.echo - echo) < 0.1 + 1.5 * WALKING * (t - cone.answered)
     followed, closed = within_a_walk and cone.steady_at < math.inf, cone.closing
     cone.closing = within_a_walk * _ramp(shortfall(echo, max(cone.echo - approach, 0.0)), 0.3, 1.5)
-    stayed = cone.follow_nearer(t, echo, approach)
+    stayed = min(cone.follow_nearer(t, echo, approach), FIXTURE)
     return (
         followed * cone.closing,
         math.sqrt(closed * cone.closing),

@@ -48,9 +48,8 @@ class ObstacleMap:
         self.doubted: Points = NO_POINTS  # dropped only because they lie on the taught track
         self._doubted_at = 0.0  # wear
         self._tidied = -math.inf
-        self._unconfirmed: dict[
-            int, tuple[float, float]
-        ] = {}  # by sensor: an echo from empty space, the heading then
+        # By sensor: an echo from empty space, and the heading then.
+        self._unconfirmed: dict[int, tuple[float, float]] = {}
 
         count = len(sonar.bearings)
         self._arcs: Points = np.full((count, spokes), complex(FAR))  # each sensor's latest echo, whole

@@ -55,3 +55,12 @@ def test_the_rate_of_heedless_people_rises_with_a_touch_and_fades():
     assert after(passed, touched).heedless > 10 * after(passed).heedless > 0
     assert after(passed, touched, (60, math.inf)).heedless < after(passed, touched).heedless / 2
     assert not after((600, 0.3), (120, math.inf)).people_about
+
+
+def test_a_sonar_that_comes_back_after_a_long_failure_hears_furniture():
+    local_map, t = LocalMap(CHEAP_ROBOT), 0.0
+    for ahead, seconds in [(2.0, 0.1)] * 10 + [(0.3, 0.1)] * 3 + [(math.nan, 0.5)] * 1500 + [(0.3, 0.1)]:
+        t += seconds
+        fresh = np.array([not math.isnan(ahead), *[True] * 7])
+        local_map.update(Reading(t, (ahead, *[2.0] * 7), ages=(0.0,) * 8), Pose(), fresh, None)
+    assert local_map.classifier.moving[0] < SUSPECT
