@@ -119,8 +119,9 @@ class CommandServer:
             if isinstance(order, Restore):
                 await self._writer.stored()  # the route may still be on its way to the bin
                 order, unbinned = await self._writer.call(partial(adoption, self._writer.store, order))
-            if isinstance(order, orders.Estop) and self._turn.locked():
-                self._dispatcher.obey(order, id)  # at once, and again after the orders that came before it
+            if isinstance(order, STOPS) and self._turn.locked():
+                # At once, and again after the orders that came before it.
+                self._dispatcher.obey(orders.Pause() if isinstance(order, orders.Stop) else order, id)
             async with self._turn:
                 if isinstance(order, orders.Stop) and self._loop.teaching:
                     await self._loop.close_lesson()

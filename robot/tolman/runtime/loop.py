@@ -253,9 +253,11 @@ class ControlLoop:
     async def close_lesson(self) -> None:
         """Halts the teacher's drive, and makes its route on a thread, so that `Stop` holds up no tick."""
         self.obey(orders.CloseLesson(), "")
-        if lesson := self._core.pilot.closed_lesson:
+        before = None
+        while (lesson := self._core.pilot.closed_lesson) and before is not self._core.pilot.map:
+            before = self._core.pilot.map  # the mapping thread may deliver another meanwhile
             with contextlib.suppress(InputError):  # `Stop` meets it again, and reports it
-                await aside(partial(lesson.added_to, self._core.pilot.map))
+                await aside(partial(lesson.added_to, before))
 
     def obey(
         self, order: orders.Order, id: str, source: Source = "order", schedule: str | None = None
