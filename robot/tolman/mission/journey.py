@@ -116,7 +116,9 @@ class Journey:
         """Gives ground in a blocked lane, backs out of it, and stands a while. None while it should drive."""
         lane, event = self._lane, followed.event
         assert self.steering is not None
-        if lane.phase == Phase.OFFERING:
+        if lane.backing and not followed.proven:  # bumpers and cliff switches seldom face astern
+            lane.stand()
+        elif lane.phase == Phase.OFFERING:
             # A guess that is blocked is more likely wrong, and another way is better than a contest.
             if not followed.proven or self._check or self._other_way(event, self.steering.onward, network):
                 lane.drive_on()
