@@ -60,8 +60,7 @@ class Parameters(Struct, frozen=True):
     copy_per_change: int = nats(0.3)  # against a copy, for each change that was foretold
     copy_per_metre: int = nats(1.2)  # the most of that which a metre of new floor pays out
     copy_per_marker: int = nats(4)  # for each colour of marker that was foretold
-    # Shares of echoes that a table explains, over which belief in its hits and in its changes grows.
-    poor_fit: tuple[int, int] = fraction(0.3), fraction(0.6)
+    # Shares of echoes that a table explains, over which belief in the changes that it foretold grows.
     good_fit: tuple[int, int] = fraction(0.57), fraction(0.72)
     off_the_tables: int = fraction(0.5)  # of a rival's weight, for each scan: it becomes a copy
     coast: int = nats(2)  # against a copy, for each metre that its original is off the tables

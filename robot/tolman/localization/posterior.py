@@ -29,6 +29,7 @@ from tolman.localization.particle_filter import Evidence
 SAME_POSE = metres(0.2), degrees(10)
 _NEGLIGIBLE = 10_000  # times less than "elsewhere"
 _FIT_MEMORY = 8 * ONE  # independent echoes, about half a metre's worth
+_SAME_TABLES = 10  # events
 _MOST_CREDIT = NAT
 _RULED_OUT = WHOLE // 200
 
@@ -45,8 +46,10 @@ class Posterior:
         parameters, echoes = self._parameters, generic.echoes
         strayed = self.elsewhere + parameters.divergence * step.distance(ORIGIN) // METRE
         self.elsewhere = strayed + times_exp(kidnap, generic.jolt)
+        evidence = self._with_copies(evidence, generic)
         self.hypotheses = [
-            self._weighed(each, step, generic, crowded) for each in self._with_copies(evidence, generic)
+            self._weighed(each, self._foretold_alone(each, evidence), step, generic, crowded)
+            for each in evidence
         ]
         if self.hypotheses:
             best = max(self.hypotheses, key=lambda each: each.weight)
@@ -112,9 +115,20 @@ class Posterior:
             rivals.append(each._replace(hypothesis=each.hypothesis.scaled(ONE - gone, ONE)))
         return [best._replace(hypothesis=best.hypothesis.with_more_copy(copy)), *rivals]
 
-    def _weighed(self, evidence: Evidence, step: Spot, generic: Generic, crowded: bool) -> Hypothesis:
+    def _foretold_alone(self, own: Evidence, evidence: Sequence[Evidence]) -> int:
+        """What the likeliest other place foretold too is common in this building, so a copy has it too."""
+        foretold, here, good_fit = own.tallies[tally.FORETOLD], own.hypothesis, self._parameters.good_fit
+        for rival, _, tallies, _ in evidence:
+            apart = rival.route != here.route or abs(rival.event - here.event) > _SAME_TABLES
+            if apart and 2 * rival.fit > sum(good_fit):
+                return foretold - max(min(tallies[tally.FORETOLD], foretold), 0)
+        return foretold
+
+    def _weighed(
+        self, evidence: Evidence, foretold: int, step: Spot, generic: Generic, crowded: bool
+    ) -> Hypothesis:
         parameters, (hypothesis, log_odds, tallies, markers) = self._parameters, evidence
-        credit = hypothesis.credit + scaled(parameters.copy_per_change, tallies[tally.FORETOLD])
+        credit = hypothesis.credit + scaled(parameters.copy_per_change, foretold)
         credit = min(max(credit, 0), _MOST_CREDIT)
         # Floor that is driven twice tests the copy once.
         first, last = hypothesis.tested or (hypothesis.event, hypothesis.event)
@@ -129,8 +143,6 @@ class Posterior:
             strays -= strays * max(short - long, 0) // max(short + long, 1)
         fit = explained * ONE // max(explained + strays, 1)
         log_odds += scaled(scaled(parameters.luck, generic.echoes), judged)
-        if log_odds > 0:  # where most echoes clash, the few that agree do so by luck
-            log_odds = scaled(log_odds, _ramp(fit, parameters.poor_fit))
         blind = scaled(scaled(parameters.coast, step.distance(ORIGIN)), max(ONE - 2 * judged, 0))
         copy = times_exp(hypothesis.copy, -hazard - blind)
         if markers:  # which a copy that has come since must have too

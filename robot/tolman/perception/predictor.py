@@ -30,6 +30,7 @@ from tolman.perception.range_codes import ANY_SURFACE, SHARP, echo_kernel, heard
 
 class PredictorParameters(Struct, frozen=True):
     reach: int = metres(0.2)  # an echo says 1/e as much of a spot this far off
+    repeats: int = 2 * CERTAIN  # an echo counts 1/e as much after this many from the same spot and direction
     bearing_spread: int = degrees(6)  # of the directions that an echo speaks for
     persistence: int = fraction(0.5)  # the most that recent echoes foretell; the rest is new surfaces
     least_change: int = fraction(0.1)  # the share of changes that even a steady view is taken to have
@@ -40,7 +41,7 @@ class PredictorParameters(Struct, frozen=True):
 PREDICTOR = PredictorParameters()
 
 _MEMORY = 360  # echoes
-_STALE = ONE // 50
+_HEARD_ENOUGH = 4 * CERTAIN
 _NEAREST = 4  # of them foretell each new one
 _HALF_HEARD = CERTAIN // 20  # the nearness at which a direction counts as half heard
 
@@ -80,11 +81,9 @@ class Predictor:
         foretold, heard_before = self._foretell(spot, sonars, bearings, codes)
         as_heard = foretold.take(row_starts(codes) + codes)
         changes = as_heard * CERTAIN < foretold.sum(axis=1) * ANY_SURFACE.take(codes)
-        freshness = probability(heard_before // (CERTAIN // NAT)) // (CERTAIN // ONE)
-        freshness[changes] = ONE
         # An echo that says nothing new is not kept, or standing still would wipe the memory and count again.
-        new = freshness >= _STALE
-        freshness *= new
+        new = changes | (heard_before < _HEARD_ENOUGH)
+        freshness = new * probability(heard_before * NAT // self._parameters.repeats) // (CERTAIN // ONE)
         news = np.empty((4, len(codes)), np.int64)
         news[0], news[1], news[2], news[3] = spot.x, spot.y, bearings, ranges
         self._past = np.concatenate([self._past[:, -_MEMORY:], news.compress(new, axis=1)], axis=1)

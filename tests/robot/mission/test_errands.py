@@ -235,7 +235,7 @@ def test_a_patrol_that_would_never_move_is_refused():
 @pytest.mark.parametrize("gap", [0, 10])
 @pytest.mark.parametrize("side", ["left", "right"])
 def test_a_robot_put_back_at_a_look_alike_start_does_not_take_it_for_the_end(side, gap):
-    drive = robot_in(world=t_maze(side), rig=t_maze_rig(RIGS["cheap"].with_parts(attentive=False)))
+    drive = robot_in(world=t_maze(side), rig=t_maze_rig(RIGS["cheap"]))
     for arm in ("left", "right"):
         teach(drive, arm, t_maze_line(arm).points)
         drive.carry(START, gap)
