@@ -83,10 +83,7 @@ class PathFollower:
             if right_by:
                 offset -= 1j * right_by * line.direction(along + self._lookahead)
 
-        speed = body.max_speed
-        if (easing := SQUEEZING + max(way.width / 2 - body.radius - LINE_ERROR, 0.0) / SQUEEZE_TIME) < speed:
-            # A frame may lie between two cones, and show only in the last few centimetres.
-            speed, self.kept = easing, SpeedLimit("taught gap", easing, EASING)
+        speed = self._speed_through(way.width)
         if stretch.ends:
             speed = min(speed, self._speed_to_stop_in(max(stretch.left, to_end)))
         if self._detour is not None:
@@ -104,6 +101,13 @@ class PathFollower:
                 return self._look_round(offset)
         self._stopped_since = None
         return self._make_for(offset, speed, stretch.heading)
+
+    def _speed_through(self, width: float) -> float:
+        """A frame may lie between two cones, and show only in the last few centimetres."""
+        easing = SQUEEZING + max(width / 2 - self._body.radius - LINE_ERROR, 0.0) / SQUEEZE_TIME
+        if easing < self._body.max_speed:
+            self.kept = SpeedLimit("taught gap", easing, EASING)
+        return min(easing, self._body.max_speed)
 
     def _finish(self, stretch: LineAhead, obstacles: Points) -> Twist | None:
         """The last straight run, if it is clear. A goal may lie nearer to a wall than a detour would go."""

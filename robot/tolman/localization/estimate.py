@@ -11,12 +11,23 @@ from tolman.arrays import Bools, Ints
 from tolman.fixed_point import ORIGIN, Spot, metres
 from tolman.localization.hypothesis import Hypothesis
 from tolman.localization.parameters import WHOLE
-from tolman.localization.particles import X, Y, moved_by, offsets_from_the_line, weights_of
+from tolman.localization.particles import (
+    EVENT,
+    X,
+    Y,
+    moved_by,
+    offsets_from_the_line,
+    reframed,
+    settle,
+    weights_of,
+)
 from tolman.mapping.atlas import Atlas
+from tolman.mapping.network import Network
 
 SURE, UNLIKELY = 0.99, 0.2
 SAME_PLACE = metres(0.5)
 _NEGLIGIBLE = WHOLE // 10_000
+_EVENTS_TO_AN_END = 8
 _MAP_ERROR = metres(0.08)  # all the particles share the tables' errors, so their spread leaves those out
 
 
@@ -69,8 +80,15 @@ def at_one_of(atlas: Atlas, events: Iterable[int]) -> Callable[[Hypothesis], Boo
     return lambda hypothesis: reduce(or_, (place(hypothesis) for place in places), False)
 
 
-def near_the_line(atlas: Atlas, step: Spot, band: int, overrun: int) -> Callable[[Hypothesis], Bools | bool]:
-    """Being within a band round the taught line, and little past its ends, after a step."""
+def near_the_line(
+    network: Network, step: Spot, band: int, overrun: int
+) -> Callable[[Hypothesis], Bools | bool]:
+    """Being within a band round the taught line after a step, and little past an end that joins no other."""
+    atlas = network.atlas
+
+    def within(cloud: Ints) -> Bools:
+        gaps, beyond = offsets_from_the_line(cloud, atlas)
+        return (gaps < band) & (beyond < overrun)
 
     def holds(hypothesis: Hypothesis) -> Bools | bool:
         if hypothesis.weight < _NEGLIGIBLE:
@@ -78,8 +96,16 @@ def near_the_line(atlas: Atlas, step: Spot, band: int, overrun: int) -> Callable
         gap = atlas.gap_near(hypothesis.event, hypothesis.spot.then(step))
         if gap + 3 * hypothesis.spread < overrun:
             return True
-        gaps, beyond = offsets_from_the_line(moved_by(hypothesis.cloud, step), atlas)
-        return (gaps < band) & (beyond < overrun)
+        taught = within(cloud := moved_by(hypothesis.cloud, step))
+        events = atlas.events_with(hypothesis.event)
+        for end in (events[0], events[-1]):
+            for to, poses in network.joins[end] if abs(end - hypothesis.event) <= _EVENTS_TO_AN_END else ():
+                assert poses is not None
+                across = reframed(cloud, *poses)
+                across[EVENT] = to
+                settle(across, atlas)
+                taught |= within(across)
+        return taught
 
     return holds
 

@@ -36,7 +36,7 @@ class DrivingRule:
             return self._tolerates(1 - estimate.on_a_route, PARAMETERS.without_drops)
         if not followed.proven:
             return False
-        taught = near_the_line(now.network.atlas, estimate.since.then(ahead), self._band, _OVERRUN)
+        taught = near_the_line(now.network, estimate.since.then(ahead), self._band, _OVERRUN)
         risk = 1 - estimate.probability(taught)
         # No later echo could bear out a place that the robot has driven off, so that doubt is not passing.
         if (

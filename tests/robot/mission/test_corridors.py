@@ -8,7 +8,11 @@ from msgspec import structs
 
 from tests.support.floor import RIG, assert_arrives, robot_in, run_until, teach
 from tolman.config.robot import Sonar
+from tolman.fixed_point import Spot, metres
 from tolman.geometry import Pose
+from tolman.localization.estimate import near_the_line
+from tolman.localization.localizer import Localizer
+from tolman.perception.ring import Ring
 from tolman_sim import Box, World
 from tolman_sim.world import outline
 
@@ -33,6 +37,18 @@ def joins_at_the_middle(onward):
 def test_a_route_that_cannot_be_the_way_back_joins_straight_on_in_a_bare_corridor():
     inward, (join,) = joins_at_the_middle([MIDDLE, WEST])
     assert math.cos(join.spot.pose().heading - inward.end.pose().heading) > 0.95
+
+
+@pytest.mark.parametrize("joined", [True, False])
+def test_floor_beyond_the_end_of_a_route_is_taught_only_if_another_goes_on_from_there(joined):
+    pilot = robot_in(routes=[taught("in", [NORTH, BEND, MIDDLE], "north", "middle")]).pilot
+    if joined:
+        pilot.adopt(taught("onward", [MIDDLE, WEST], "middle", "end").to_bytes())
+    network = pilot.map.network
+    localizer, (end, *_) = Localizer(Ring.of(RIG.robot), network), network.places["middle"]
+    localizer.start_at(end, network.atlas.spot(end))
+    ahead = near_the_line(network, Spot(metres(0.6)), metres(0.75), metres(0.45))
+    assert localizer.estimate.probability(ahead) == pytest.approx(joined, abs=0.01)
 
 
 def test_a_route_that_may_be_the_way_back_is_not_joined_straight_on():
