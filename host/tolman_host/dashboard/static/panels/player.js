@@ -6,7 +6,7 @@ import { state } from "../state.js";
 import { stopwatch, timeOfDay } from "../times.js";
 import { sentence } from "../words.js";
 
-const cue = (position, playing, speed = state.replay.pace) => ask({ ask: "cue", position, playing, speed });
+const cue = (position, playing) => ask({ ask: "cue", position, playing, speed: Number($("pace").value) });
 
 let shownPace = null;
 
@@ -15,7 +15,7 @@ $("play").onclick = () => {
   cue(position < length ? position : 0, speed === 0);
 };
 $("position").oninput = () => cue($("position").valueAsNumber, false);
-$("pace").onchange = () => cue(state.replay.position, state.replay.speed > 0, Number($("pace").value));
+$("pace").onchange = () => cue(state.replay.position, state.replay.speed > 0);
 
 function incidentRow({ position, text }) {
   return element(
