@@ -284,6 +284,12 @@ class Pilot(MapEditor):
         return self._perception.pose
 
     @property
+    def pose_on_route(self) -> Pose | None:
+        """The likeliest, in the frame of `Route.outline`."""
+        estimate = self._localizer.estimate
+        return estimate.spot.pose() if estimate.best else None
+
+    @property
     def memory(self) -> Memory:
         return self._controller.anticipator.memory
 

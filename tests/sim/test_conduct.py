@@ -8,7 +8,7 @@ import pytest
 
 from tolman.geometry import Pose
 from tolman.signals import STILL, Twist
-from tolman.status import Insight, Status
+from tolman.status import Status
 from tolman_sim import IDEAL, Simulation, World
 from tolman_sim.rigs import RIGS
 from tolman_sim.trials.conduct import Referee
@@ -40,7 +40,7 @@ class Script:
         self.drive.pilot = SimpleNamespace(
             step=lambda reading, drive: twist,
             status=Status(mode, route=self.route.name, event=event, confidence=confidence, goal=goal),
-            insight=Insight(pose_on_route=self.route.spot(event).pose().then(Pose(0, aside))),
+            pose_on_route=self.route.spot(event).pose().then(Pose(0, aside)),
         )
         self.drive.wait(seconds)
 

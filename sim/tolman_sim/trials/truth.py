@@ -18,9 +18,8 @@ class GroundTruth:
 
     def error(self, pilot: Pilot, status: Status, pose: Pose) -> float:
         """Metres from the true `pose` to the pilot's estimate; infinite if it offers none."""
-        if status.route is None or status.event is None:
+        if status.route is None or status.event is None or (on_route := pilot.pose_on_route) is None:
             return math.inf
-        on_route = pilot._localizer.estimate.spot.pose()  # `insight` has it too, at ten times the cost
         return math.dist(self._frames[status.route][status.event].then(on_route)[:2], pose[:2])
 
 
