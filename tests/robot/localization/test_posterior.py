@@ -21,7 +21,7 @@ from tests.support.floor import (
 )
 from tolman import Pilot
 from tolman.changes import PlaceKept
-from tolman.fixed_point import Spot, degrees, metres
+from tolman.fixed_point import Spot, metres
 from tolman.geometry import Pose
 from tolman.localization.frames import Transfer, keeps_to_the_line
 from tolman.localization.parameters import WHOLE
@@ -178,6 +178,6 @@ def test_a_hint_at_the_place_that_it_was_carried_to_is_not_doubted_for_the_carry
 def test_a_hypothesis_changes_route_only_once_it_has_reached_the_turning(short_by, crosses):
     atlas = Atlas(two_legs())
     end, start = atlas.lasts.item(0), atlas.firsts.item(1)
-    turning = Transfer(start, atlas.spot(end), atlas.spot(start).then(Spot(heading=degrees(-90))))
+    turning = Transfer(start, atlas.spot(end), atlas.spot(start))
     hypothesis = SimpleNamespace(event=end, spot=atlas.spot(end).then(Spot(metres(-short_by))))
     assert keeps_to_the_line(hypothesis, turning, atlas) == crosses

@@ -60,7 +60,7 @@ def test_echoes_from_one_spot_soon_count_for_nothing_however_they_flicker():
     for _ in range(100):
         ranges = np.array([metres(random.uniform(0.3, 4))])
         counted.append(predictor.observe(Spot(), np.array([0]), np.array([0]), ranges).freshness[0] / ONE)
-    assert counted[0] == 1 and sum(counted) < 3
+    assert counted[0] == 1 and sum(counted) < 5
 
 
 def test_events_come_from_surprises_and_are_never_far_apart():

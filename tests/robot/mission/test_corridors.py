@@ -48,7 +48,7 @@ def test_floor_beyond_the_end_of_a_route_is_taught_only_if_another_goes_on_from_
     localizer, (end, *_) = Localizer(Ring.of(RIG.robot), network), network.places["middle"]
     localizer.start_at(end, network.atlas.spot(end))
     ahead = near_the_line(network, Spot(metres(0.6)), metres(0.75), metres(0.45))
-    assert localizer.estimate.probability(ahead) == pytest.approx(joined, abs=0.01)
+    assert localizer.estimate.probability(ahead) == pytest.approx(float(joined), abs=0.01)
 
 
 def test_a_route_that_may_be_the_way_back_is_not_joined_straight_on():

@@ -24,6 +24,7 @@ def test_a_closed_lesson_records_no_more_and_the_robot_keeps_its_place():
     taught, prepared = drive.body.x, pilot.closed_lesson.added_to(pilot.map)
     for _ in range(15):
         drive.tick(Twist(-0.3))
+    drive.wait(1)
     with pytest.raises(InputError, match="is ending"):
         pilot.mark("late")
     replayed = Pilot.restore(pilot.snapshot())
