@@ -13,7 +13,7 @@ from tolman.plane import dot
 AT_THE_RIM = 0.12  # metres
 ONE_BODY = 0.45  # metres by which the echoes of one person in two cones may differ
 SIDE_BY_SIDE = 0.64  # the cosine of the widest angle between two such cones
-CHANGING_CONES = 0.1  # seconds for which somebody may have left one cone and not yet be heard in the next
+QUICK = 0.1  # seconds between the pings of a quick ring's sonar
 LONGEST_KEPT = 1.3  # seconds, if a sonar that could say where they went does not
 
 
@@ -38,7 +38,8 @@ class Strangers:
 
     def update(self) -> None:
         for sensor, moving in self._classifier.moving.items():
-            if moving > SUSPECT:
+            # The longer until the next ping, the more it costs to ignore somebody.
+            if moving * max(self._classifier.cones[sensor].interval / QUICK, 1) > SUSPECT:
                 self._note(sensor, moving)
         self._drop([stranger for stranger in self._kept if self._is_superseded(stranger)])
         self.heard = [
@@ -56,9 +57,11 @@ class Strangers:
 
     def _is_superseded(self, stranger: Stranger) -> bool:
         """Whether every sonar that could hear them by now has spoken since."""
+        cones = self._classifier.cones
+        # Somebody may have left one cone, and be heard in the next only a ping later.
+        since = stranger.t + max(cones[stranger.sensor].interval, QUICK) - 1e-6
         return self._motion.t - stranger.t > LONGEST_KEPT or all(
-            self._classifier.cones[sensor].answered > stranger.t + CHANGING_CONES - 1e-6
-            for sensor in self._sonar.neighbours[stranger.sensor]
+            cones[sensor].answered > since for sensor in self._sonar.neighbours[stranger.sensor]
         )
 
     def _drop(self, strangers: list[Stranger]) -> None:
@@ -74,4 +77,6 @@ class Strangers:
 
 
 def _is_nearer_part(one: Stranger, of: Stranger) -> bool:
-    return 0 < of.echo - one.echo < ONE_BODY and one.t > of.t - 0.01 and dot(one.beam, of.beam) > SIDE_BY_SIDE
+    """An echo that may well be a wall's does not speak for a surer one behind it."""
+    beside = 0 < of.echo - one.echo < ONE_BODY and dot(one.beam, of.beam) > SIDE_BY_SIDE
+    return beside and one.t > of.t - 0.01 and one.moving >= min(of.moving, SURE)

@@ -8,6 +8,7 @@ from tolman.control.wish import Wish
 from tolman.geometry import Pose
 from tolman.mission.action import ByHand
 from tolman.perception.cone import Cone
+from tolman.perception.strangers import Stranger, _is_nearer_part
 from tolman.signals import STILL, Reading, Twist
 from tolman_sim import Person, Post, ScriptedMover, World
 
@@ -95,6 +96,12 @@ def test_among_heedless_people_an_echo_that_is_lost_ahead_slows_it_further():
         limits.append(robot.parts.governor.limit(Wish(Twist(vx=0.3), steered=True)).limit)
     assert limits[-1].name == limits[-2].name == "hiding places"
     assert limits[-1].speed < limits[-2].speed - 0.03
+
+
+def test_a_nearer_echo_that_may_be_a_wall_does_not_hide_somebody_who_closes_in():
+    walker = Stranger(t=0.0, sensor=0, rim=0j, beam=1 + 0j, echo=0.6, moving=0.99, rate=1.2)
+    nearer = walker._replace(sensor=1, echo=walker.echo - 0.1)
+    assert _is_nearer_part(nearer, walker) and not _is_nearer_part(nearer._replace(moving=0.4), walker)
 
 
 def speed_allowed_beside(ranges):
