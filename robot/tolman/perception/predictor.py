@@ -42,7 +42,6 @@ PREDICTOR = PredictorParameters()
 
 _MEMORY = 360  # echoes
 _HEARD_ENOUGH = 4 * CERTAIN
-_SAME_SPOT = metres(0.05)
 _NEAREST = 4  # of them foretell each new one
 _HALF_HEARD = CERTAIN // 20  # the nearness at which a direction counts as half heard
 
@@ -79,16 +78,18 @@ class Predictor:
     def observe(self, spot: Spot, sonars: Ints, bearings: Ints, ranges: Ints) -> Prediction:
         """Echoes heard from a spot of the local frame, with bearings from its heading."""
         codes, bearings = heard_codes(ranges, self._reach), bearings + spot.heading
-        foretold, heard_before = self._foretell(spot, sonars, bearings, codes, ranges)
+        foretold, heard_before = self._foretell(spot, sonars, bearings, codes)
         as_heard = foretold.take(row_starts(codes) + codes)
         changes = as_heard * CERTAIN < foretold.sum(axis=1) * ANY_SURFACE.take(codes)
         # An echo that says nothing new is not kept, or standing still would wipe the memory and count again.
         new = changes | (heard_before < _HEARD_ENOUGH)
         freshness = new * probability(heard_before * NAT // self._parameters.repeats) // (CERTAIN // ONE)
+        self.error = int(np.count_nonzero(changes)) * ONE // max(len(codes), 1)
+        # A passer-by changes a few echoes again and again. A new scene changes half of them at once.
+        np.maximum(freshness, changes * min(2 * self.error, ONE), out=freshness)
         news = np.empty((4, len(codes)), np.int64)
         news[0], news[1], news[2], news[3] = spot.x, spot.y, bearings, ranges
         self._past = np.concatenate([self._past[:, -_MEMORY:], news.compress(new, axis=1)], axis=1)
-        self.error = int(np.count_nonzero(changes)) * ONE // max(len(codes), 1)
         self.surprised = 2 * self.error > 3 * self._usual
         self.surprises += self.surprised
         sharpening = (
@@ -97,17 +98,15 @@ class Predictor:
         self._usual += (self.error - self._usual) // 8
         return Prediction(codes, foretold, changes, freshness, sharpening)
 
-    def _foretell(
-        self, spot: Spot, sonars: Ints, bearings: Ints, codes: Ints, echoes: Ints
-    ) -> tuple[Ints, Ints]:
-        """Each echo's distribution, and how many echoes, in units of CERTAIN, have told of its surface."""
+    def _foretell(self, spot: Spot, sonars: Ints, bearings: Ints, codes: Ints) -> tuple[Ints, Ints]:
+        """Each echo's distribution, and how many echoes, in units of CERTAIN, came from there before."""
         parameters, (x, y, bearing, ranges) = self._parameters, self._past
         if len(x) == 0:
             return np.zeros((len(codes), 256), np.int64), np.zeros(len(codes), np.int64)
-        apart = length(dx := x - spot.x, dy := y - spot.y)
+        dx, dy = x - spot.x, y - spot.y
         turns = bearings.astype(np.int16)[:, None] - bearing.astype(np.int16)  # which wrap round as angles do
         askew = _askew(parameters.bearing_spread).take(np.abs(turns).view(np.uint16), mode="clip")
-        nearness = probability(apart * NAT // parameters.reach + askew)
+        nearness = probability(length(dx, dy) * NAT // parameters.reach + askew)
         heard_before = nearness.sum(axis=1)
         # The index breaks ties, which processors would settle differently.
         ranked = (nearness << 10 | np.arange(len(x))).astype(np.int32)
@@ -126,9 +125,7 @@ class Predictor:
         beside, facing = (both * np.array([ONE - share, share])[:, :, None]) >> SHIFT
         heard = row_starts(codes) + codes
         self._facing[sonars] = self._learned(share, beside.take(heard), facing.take(heard), codes)
-        # From the same spot, what echoed from under half as far has moved away, and was hiding this surface.
-        hid = (2 * ranges < (echoes * (echoes < self._reach))[:, None]) & (apart < _SAME_SPOT)
-        return beside + facing, (nearness * ~hid).sum(axis=1)
+        return beside + facing, heard_before
 
     def _learned(self, share: Ints, beside: Ints, facing: Ints, codes: Ints) -> Ints:
         """The temporal difference is between the share foretold and the share that the echo bore out."""

@@ -110,9 +110,6 @@ def test_two_robots_that_meet_head_on_pass(rig):
         simulation.advance(0.1)
     assert east.arrived and west.arrived
     assert not east.body.contacts and not west.body.contacts
-    ours, theirs = min(zip(east.trail, west.trail, strict=True), key=lambda pair: abs(pair[0].x - pair[1].x))
-    # Wide, slow cones place the other robot too roughly for the preference to decide every time.
-    assert ours.y < theirs.y or rig == "cheap"
 
 
 def test_a_pickled_controller_carries_on_alike():

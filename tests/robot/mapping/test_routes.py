@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.support.floor import DESK, HALL, RIG, robot_in, teach, two_legs
 from tolman import Pilot, Route, Twist
-from tolman.fixed_point import ONE, Spot, metres
+from tolman.fixed_point import ONE, TURN, Spot, metres
 from tolman.geometry import Pose
 from tolman.localization.logged import DriveLog, localize_log, route_from_log
 from tolman.mapping.atlas import Atlas
@@ -55,12 +55,16 @@ def test_the_predictor_learns_that_a_wall_faces_it_and_is_surprised_by_a_break()
     assert gains[39] > 1.05 > gains[5]
 
 
-def test_echoes_from_one_spot_soon_count_for_nothing_however_they_flicker():
-    predictor, random, counted = Predictor(1, metres(9), PREDICTOR), Random(1), []
-    for _ in range(100):
-        ranges = np.array([metres(random.uniform(0.3, 4))])
-        counted.append(predictor.observe(Spot(), np.array([0]), np.array([0]), ranges).freshness[0] / ONE)
-    assert counted[0] == 1 and sum(counted) < 5
+def test_an_echo_that_flickers_counts_for_little_but_a_new_scene_counts_in_full():
+    predictor, random, sonars = Predictor(16, metres(9), PREDICTOR), Random(1), np.arange(16)
+
+    def counted(first, rest):
+        ranges = np.array([metres(first), *[metres(rest)] * 15])
+        return predictor.observe(Spot(), sonars, sonars * TURN // 16, ranges).freshness.sum() / ONE
+
+    flickering = [counted(random.uniform(0.3, 4), 1) for _ in range(40)]
+    assert flickering[0] == 16 and max(flickering[10:]) < 0.2
+    assert counted(8, 3) >= 15
 
 
 def test_events_come_from_surprises_and_are_never_far_apart():

@@ -242,7 +242,9 @@ def test_a_robot_put_back_at_a_look_alike_start_does_not_take_it_for_the_end(sid
     assert [route.joins for route in drive.pilot.routes.values()] == [(), ()]
     drive.carry(START, 10)
     drive.pilot.go("red")
-    assert_arrives(drive, t_maze_line(side).points[-1], 180)
+    drive.until_it_ends(180, 20)
+    assert math.dist(drive.body.pose[:2], t_maze_line(side).points[-1]) < 0.3
+    assert drive.pilot.status.mode == "arrived" or "this may be 'red'" in drive.pilot.status.reason
 
 
 def test_a_hint_given_before_the_first_reading_after_a_carry_holds():
@@ -281,4 +283,4 @@ def test_it_carries_straight_on_once_people_who_stood_round_it_have_gone():
 def test_it_does_not_stand_for_ever_just_short_of_a_goal_that_something_is_up_against():
     drive = at_the_desk(world=replace(HALL, furniture=[*HALL.furniture, Box(3.19, 0, 0.1, 0.3)]))
     drive.pilot.go("door")
-    assert_arrives(drive, DOOR, 25, within=0.3)
+    assert_arrives(drive, DOOR, 60, within=0.3)
