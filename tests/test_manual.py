@@ -65,7 +65,7 @@ LIMITS = {  # by the words that start a row: each constant, and the unit that th
     "Stops": {"tolman.mission.itinerary:MAX_VISITS": 1},
     "A situation": {"tolman.anticipation.scene:MAX_MOVERS": 1, "tolman.anticipation.scene:MAX_WALLS": 1},
     "Open dashboard": {"tolman_host.dashboard.server:MAX_TABS": 1},
-    "A map": {"tolman_sim.worlds.ros_map:MAX_YAML_BYTES": KB, "tolman_sim.worlds.ros_map:MAX_PIXELS": 1},
+    "A ROS map": {"tolman_sim.worlds.ros_map:MAX_YAML_BYTES": KB, "tolman_sim.worlds.ros_map:MAX_PIXELS": 1},
     "A scene's contents": {"tolman_sim.scenes.file:MAX_THINGS": 1, "tolman_sim.scenes.file:MAX_PEOPLE": 1},
 }
 
