@@ -5,20 +5,17 @@ from typing import Literal
 
 import numpy as np
 from msgspec import Struct
-from numpy.lib.stride_tricks import sliding_window_view
 
 from tolman.arrays import Bools, Ints
-from tolman.fixed_point import BINS, METRE, bin_of, cos_sin, degrees, scaled
+from tolman.fixed_point import METRE
+from tolman.mapping.floor_echo import hears_the_floor, looks_along
 from tolman.mapping.route import Route
-from tolman.mapping.views import widened
-from tolman.perception.range_codes import NO_ECHO, RANGES, UNKNOWN
+from tolman.perception.range_codes import NO_ECHO, UNKNOWN
 
 _STRETCH = 20  # events, about 4 m
 _SAME = 8  # codes, about 18%
-_DIRECTIONS = 8
 _MOST_COMPARED = 20_000  # events of other routes, the latest first
 _MARKER_HELPS = 12  # events each way
-_FLOOR_EVENTS = 12
 _FLOOR = "has an echo ahead that never comes nearer, which is the floor or someone walking in front"
 _FLOOR_CURE = "Raise the sonars, tilt them up or set max_range below that echo,"
 
@@ -36,32 +33,25 @@ class Advice(Struct, frozen=True):
 
 
 def advice(route: Route, others: Iterable[Route] = ()) -> list[Advice]:
-    looks = _looks(route)
+    looks = looks_along(route)
     unmarked = np.ones(route.event_count, bool)
     for landmark in route.landmarks:
         unmarked[max(landmark.event - _MARKER_HELPS, 0) : landmark.event + _MARKER_HELPS] = False
     bare = _featureless(looks)
-    floor = _hears_the_floor(route, looks)
+    floor = hears_the_floor(route, looks, route.along)
     found = [_advise(route, span, "is featureless") for span in spans(bare & unmarked & ~floor)]
     found += [_advise(route, span, _FLOOR, _FLOOR_CURE) for span in spans(floor)]
     undecided, compared = unmarked & ~bare & ~floor, 0
     for other in [route, *reversed([each for each in others if each.id != route.id])]:
         if (compared := compared + other.event_count) > _MOST_COMPARED and other is not route:
             break
-        alike = _alike(looks, _looks(other), other is route) & undecided & ~_shared(route, other)
+        alike = _alike(looks, looks_along(other), other is route) & undecided & ~_shared(route, other)
         twin = "another part of it" if other is route else f"part of {other.name!r}"
         found += [_advise(route, span, f"looks like {twin}") for span in spans(alike)]
         undecided &= ~alike
     if route.drivable and route.length > 1 and not route.ring.sees_behind:
         found.append(Advice(0, 0, f"{route.name!r} leads one way only. {ONE_WAY}"))
     return sorted(found, key=lambda each: each.first_event)
-
-
-def _looks(route: Route) -> Ints:
-    """[event, direction from the way of travel]."""
-    forward = bin_of(route.courses - route.poses[:, 2])
-    bearings = (forward[:, None] + np.arange(_DIRECTIONS) * BINS // _DIRECTIONS) % BINS
-    return np.take_along_axis(widened(route.views, 4), bearings, axis=1).astype(np.int16)
 
 
 def _differences(one: Ints, other: Ints) -> Ints:
@@ -77,21 +67,6 @@ def _featureless(looks: Ints) -> Bools:
     for first in np.flatnonzero(_sums(changes, _STRETCH - 5) <= (_STRETCH - 5) // 3):
         bare[first : first + _STRETCH] = True
     return bare | ((looks >= NO_ECHO).all(axis=1))
-
-
-def _hears_the_floor(route: Route, looks: Ints) -> Bools:
-    """Where an echo ahead stays put as the robot drives through it, and no side wall is in the cone."""
-    floor = np.zeros(len(looks), bool)
-    if len(looks) >= _FLOOR_EVENTS and route.drivable:
-        ahead, left, right = sliding_window_view(looks[:, [0, 2, 6]], _FLOOR_EVENTS, axis=0).swapaxes(0, 1)
-        usual = np.median(ahead, axis=1).astype(int)
-        steady = (np.abs(ahead - usual[:, None]) <= _SAME // 2).mean(axis=1) >= 0.75
-        grazing = scaled(RANGES[usual], cos_sin(np.array([route.ring.cone // 2 + degrees(5)]))[1])
-        clear = RANGES[np.median(np.minimum(left, right), axis=1).astype(int)] > grazing
-        driven = route.along[_FLOOR_EVENTS - 1 :] - route.along[: len(usual)]
-        for first in np.flatnonzero(steady & clear & (RANGES[usual] < driven)):
-            floor[first : first + _FLOOR_EVENTS] = True
-    return floor
 
 
 def _alike(looks: Ints, others: Ints, same_route: bool) -> Bools:

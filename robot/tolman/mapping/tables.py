@@ -12,6 +12,7 @@ import numpy as np
 
 from tolman.arrays import Bools, Ints
 from tolman.fixed_point import ARCTANGENT, BIN, BINS, SHIFT, bin_of, cos_sin, length, metres
+from tolman.mapping.floor_echo import without_the_floor
 from tolman.mapping.route import Route
 from tolman.mapping.views import turned, widened
 from tolman.mapping.work import Work
@@ -41,12 +42,14 @@ def build_tables(route: Route, first: int) -> Work[Ints]:
     """[event, lane, bearing from its heading] for up to BLOCK events."""
     block = slice(first, first + BLOCK)
     poses, courses = route.poses[block].astype(np.int64), route.courses[block].astype(np.int64)
-    views = route.views[block]
+    around = slice(max(first - _NEIGHBOURS, 0), first + BLOCK + _NEIGHBOURS)
+    nearby = without_the_floor(route, around)
+    views = nearby[first - around.start :][:BLOCK]
+    yield
     guessed = _shifted(widened(views, 4), courses - poses[:, 2])
     if not route.drivable:
         return guessed
-    around = slice(max(first - _NEIGHBOURS, 0), first + BLOCK + _NEIGHBOURS)
-    points = yield from _surfaces(route.poses[around].astype(np.int64), route.views[around], route.ring.cone)
+    points = yield from _surfaces(route.poses[around].astype(np.int64), nearby, route.ring.cone)
     mapped = yield from _nearest_in_cones(points, poses, courses, route.ring.cone, route.ring.reach)
 
     # Moving each entry by the map's error on the taught line removes its bias and its drift.

@@ -14,11 +14,13 @@ from tolman.geometry import Pose
 from tolman.localization.logged import DriveLog, localize_log, route_from_log
 from tolman.mapping.atlas import Atlas
 from tolman.mapping.events import build_route
+from tolman.mapping.floor_echo import without_the_floor
 from tolman.mapping.network import Network
 from tolman.mapping.plan import Plan
 from tolman.mapping.route import Join
 from tolman.mapping.survey import advice
 from tolman.perception.predictor import PREDICTOR, Predictor
+from tolman.perception.range_codes import RANGES
 from tolman_sim import Marker, World
 from tolman_sim.rigs import RIGS
 from tolman_sim.world import outline
@@ -169,6 +171,10 @@ def test_advice_tells_an_echo_from_the_floor_from_the_walls_of_a_corridor(rig, f
     drive.body.read = hear
     teach(drive, "hall", [DESK, (5, 0)])
     assert any("the floor" in each.text for each in advice(drive.pilot.routes["hall"])) == (floor == 1)
+    route = drive.pilot.routes["hall"]
+    dropped = route.views[:16][without_the_floor(route, slice(0, 16)) != route.views[:16]]
+    assert bool(len(dropped)) == (floor == 1)
+    assert np.all(np.abs(RANGES[dropped] / metres(1) - 1.15) < 0.25)
 
 
 def test_advice_names_the_route_that_a_stretch_looks_like():
