@@ -42,7 +42,7 @@ def echoes_of(rig: str, scene: str, seeds: range, *, blind_one_in: int = 0) -> E
             rig, tape(rig, scene, seed), tables=not blind_one_in or seed % blind_one_in > 0
         ):
             sonar, classifier, ticks = local_map.sonar, local_map.classifier, ticks + 1
-            for k in {*np.flatnonzero(sonar.fresh & (sonar.ranges < NEAR)).tolist(), *classifier.moving}:
+            for k in {*(k for k in sonar.fresh if sonar.ranges[k] < NEAR), *classifier.moving}:
                 verdict = classifier.moving.get(k, 0.0), *classifier.evidence.get(k, nothing)
                 rows.append((sonar.ranges[k], tick.from_people[k], *verdict))
     table = np.array(rows)

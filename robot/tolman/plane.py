@@ -50,10 +50,29 @@ def free_run(obstacles: Points, direction: complex, radius: float) -> float:
 
     What lies abeam does not count, so that a disc which already grazes a wall can leave along it.
     """
+    return _run(_in_the_lane(obstacles, direction, radius), 1.0, radius)
+
+
+def free_span(obstacles: Points, direction: complex, radius: float) -> float:
+    """The free runs that way and the opposite way, added."""
+    lane = _in_the_lane(obstacles, direction, radius)
+    return _run(lane, 1.0, radius) + _run(lane, -1.0, radius)
+
+
+def _in_the_lane(obstacles: Points, direction: complex, radius: float) -> list[complex]:
+    """Those that the disc would sweep over, with its direction as the x axis."""
     turned = obstacles * direction.conjugate()
-    ahead = turned[(np.abs(turned.imag) < radius) & (turned.real > 0.15 * radius)].tolist()
-    runs = [each.real - math.sqrt(radius * radius - each.imag * each.imag) for each in ahead]
-    return max(0.0, min(runs, default=FAR))
+    lane: list[complex] = turned[np.abs(turned.imag) < radius].tolist()
+    return lane
+
+
+def _run(lane: list[complex], sense: float, radius: float) -> float:
+    least, abeam = FAR, 0.15 * radius
+    for point in lane:
+        if abeam < (ahead := point.real * sense) < least + radius:
+            run = ahead - math.sqrt(radius * radius - point.imag * point.imag)
+            least = run if run < least else least
+    return max(0.0, least)
 
 
 def onto_segment(point: complex, start: complex, end: complex) -> complex:

@@ -23,7 +23,7 @@ from tolman.control.wish import SpeedLimit, Wish
 from tolman.geometry import Pose
 from tolman.mission.action import Action, Align, ByHand, Explore, Follow, Pursue, Stand, Turn, Way
 from tolman.perception.local_map import LocalMap
-from tolman.plane import Points, free_run, place_of, unit, velocity_of
+from tolman.plane import Points, free_run, free_span, place_of, unit, velocity_of
 from tolman.signals import STILL, Mover, Twist
 
 CHASE_SLACK, HEADWAY = 0.05, 0.27  # metres; seconds
@@ -136,8 +136,7 @@ class Controller:
 
     def _is_wide(self, onward: complex) -> bool:
         radius, points = self._robot.body.radius, self._map.points - self._motion.position
-        beside = (free_run(points, side * onward, radius) for side in (1j, -1j))
-        return sum(beside) > 2 * radius + PASSING_ROOM
+        return free_span(points, 1j * onward, radius) > 2 * radius + PASSING_ROOM
 
     def _align(self, pose: Pose) -> Wish:
         """There is no way round, so what it has bumped into, or a drop, halts it."""
@@ -201,9 +200,10 @@ class Controller:
 
     def _is_fenced(self, stretch: LineAhead) -> bool:
         """Whether an arena takes the band's place. It does not on a route that leaves the arena."""
-        ahead = (stretch.line.at(stretch.along + distance) for distance in (0.7, 1.4))
         outside = self._map.overhead.distance_outside
-        return self._map.in_arena and all(outside(point) < WAY_OUT for point in ahead)
+        return self._map.in_arena and all(
+            outside(stretch.line.at(stretch.along + distance)) < WAY_OUT for distance in (0.7, 1.4)
+        )
 
     def _obstacles(self, fenced: bool) -> Points:
         return np.concatenate([self._map.points, self._map.fence]) if fenced else self._map.points

@@ -38,14 +38,16 @@ class Cone:
 
     def answers(self, t: float, echo: float) -> bool:
         """Echoes go missing, so it takes several silences to say "nothing"."""
-        self.interval += 0.3 * (min(t - self.pinged, 1.0) - self.interval) * (self.pinged > -math.inf)
+        if self.pinged > -math.inf:
+            self.interval += 0.3 * ((t - self.pinged if t - self.pinged < 1.0 else 1.0) - self.interval)
         self.pinged = t
         self.silences = self.silences + 1 if echo == math.inf else 0
         return not 0 < self.silences <= LOST_AT_MOST + (self.moving > 0.5)
 
     def approach(self, position: complex, facing: complex) -> float:
         step = (position - self.position) / (facing * self.aim)
-        return max(step.real + abs(step.imag) * self.half_angle, 0.0)
+        nearer = step.real + abs(step.imag) * self.half_angle
+        return nearer if nearer > 0.0 else 0.0
 
     def settle(self, echo: float) -> None:
         self.background, self.steady_at = echo, math.inf

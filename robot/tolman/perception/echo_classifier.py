@@ -9,9 +9,7 @@ from collections.abc import Sequence
 from operator import mul
 from typing import NamedTuple
 
-import numpy as np
-
-from tolman.arrays import Bools, Floats
+from tolman.arrays import Floats
 from tolman.perception.cone import NOISE, SONAR_WATCH, Cone, shortfall
 from tolman.perception.motion_history import MotionHistory
 from tolman.perception.obstacle_map import ObstacleMap
@@ -88,9 +86,7 @@ WEIGHTS = Evidence(
 class EchoClassifier:
     def __init__(self, sonar: SonarState, motion: MotionHistory, obstacle_map: ObstacleMap) -> None:
         self._sonar, self._motion, self._obstacle_map = sonar, motion, obstacle_map
-        self.cones = [
-            Cone(*each) for each in zip(sonar.directions.tolist(), sonar.half_cones.tolist(), strict=True)
-        ]
+        self.cones = [Cone(*each) for each in zip(sonar.directions, sonar.half_cones, strict=True)]
         self._drove = -math.inf
         # By sensor, for this tick's echoes. Any other is no nearer than before, so it is fixed.
         self.evidence: dict[int, Evidence] = {}
@@ -98,14 +94,18 @@ class EchoClassifier:
         self.rates: dict[int, float] = {}  # m/s at which its range changes, where the pings are quick enough
 
     def update(
-        self, expected: Floats | None, nearby: Floats | None, movers: Sequence[Mover], people_about: float
+        self,
+        expected: Sequence[float] | None,
+        nearby: Floats | None,
+        movers: Sequence[Mover],
+        people_about: float,
     ) -> None:
         sonar, motion = self._sonar, self._motion
         if abs(motion.velocity) > STILL_SPEED or abs(motion.turn_rate) > STILL_TURN:
             self._drove = motion.t
         self.evidence, self.moving, self.rates = {}, {}, {}
-        echoes, ages, answers = sonar.ranges.tolist(), sonar.ages.tolist(), []
-        for sensor in sonar.fresh.nonzero()[0].tolist():
+        echoes, ages, answers = sonar.ranges, sonar.ages, []
+        for sensor in sonar.fresh:
             cone, t, echo = self.cones[sensor], motion.t - ages[sensor], echoes[sensor]
             if not cone.answers(t, echo):
                 continue
@@ -141,12 +141,9 @@ class EchoClassifier:
             cone.answered, cone.position = t, motion.position
             cone.echo, cone.moving = echo, self.moving.get(sensor, 0.0)
 
-    def more_likely_than(self, probability: float) -> Bools:
-        """For each sensor, whether it has a new echo that is."""
-        found = np.zeros(len(self.cones), bool)
-        for sensor, moving in self.moving.items():
-            found[sensor] = moving > probability
-        return found
+    def more_likely_than(self, probability: float) -> list[int]:
+        """The sensors that have a new echo that is."""
+        return [sensor for sensor, moving in self.moving.items() if moving > probability]
 
     def _is_news(self, sensor: int, echo: float, approach: float) -> bool:
         cone = self.cones[sensor]
@@ -187,9 +184,9 @@ class EchoClassifier:
 
 
 def _against_tables(
-    sensor: int, echo: float, expected: Floats | None, nearby: Floats | None, background: float
+    sensor: int, echo: float, expected: Sequence[float] | None, nearby: Floats | None, background: float
 ) -> tuple[float, ...]:
-    ahead = math.nan if expected is None else expected.item(sensor)
+    ahead = math.nan if expected is None else expected[sensor]
     beside = [] if nearby is None else [shortfall(echo, one) for one in nearby[sensor].tolist() if one > 0]
     if not beside:  # off the map, nothing foretells an echo better than the last
         return 0.0, 0.0, _ramp(shortfall(echo, max(background, 0.0)), 2, 5), 0.0

@@ -92,7 +92,8 @@ class FeltObstacles:
 
     def _unheard(self) -> Points:
         """A bumper does not say where it was touched. What a sonar hears, a leg perhaps, needs no mark."""
-        leading = (self._sonar.directions / self._motion.to_body(self.onward)).real > 0.5
-        if (self._sonar.ranges[leading] < HEARD_WITHIN).any():
+        onward, sonar = self._motion.to_body(self.onward), self._sonar
+        pings = zip(sonar.directions, sonar.ranges, strict=True)
+        if any((direction / onward).real > 0.5 and echo < HEARD_WITHIN for direction, echo in pings):
             return NO_POINTS
         return np.asarray(self._place + self.onward * self._body.radius * np.exp(1j * np.linspace(-1, 1, 9)))

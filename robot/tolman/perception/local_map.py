@@ -1,6 +1,7 @@
 """All that is known of the few metres round the robot, in its local, dead-reckoned frame."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -53,7 +54,7 @@ class LocalMap:
         self,
         reading: Reading,
         pose: Pose,
-        fresh: Bools,
+        fresh: Sequence[bool],
         expected: Floats | None,
         nearby: Floats | None = None,
     ) -> None:
@@ -61,14 +62,15 @@ class LocalMap:
 
         `nearby` is, for each sensor, the ranges of the taught surfaces in and beside its cone.
         """
+        ahead = None if expected is None else expected.tolist()
         self.motion.update(reading.t, pose)
         self.sonar.hear(reading, fresh)
         self.felt.sense(reading)
         self.stall.update(self.motion.sent, reading.odometry, self.motion.steered)
         self.obstacle_map.hear()
-        self.classifier.update(expected, nearby, self.movers, self.crowd.presence)
-        self.obstacle_map.add(self.classifier.more_likely_than(SUSPECT), expected)
-        self.smooth_faces.update(expected)
+        self.classifier.update(ahead, nearby, self.movers, self.crowd.presence)
+        self.obstacle_map.add(self.classifier.more_likely_than(SUSPECT), ahead)
+        self.smooth_faces.update(ahead)
         self.tracker.update(reading.blobs, self.classifier.moving)
         self.overhead.update(reading.tracks)
         # Over an arena the tracker sees all that moves, and far better than the robot does.
@@ -90,7 +92,8 @@ class LocalMap:
     @property
     def points(self) -> Points:
         """Of all that stands still, heard or felt."""
-        return np.concatenate([self.obstacle_map.points, self.felt.points])
+        heard, felt = self.obstacle_map.points, self.felt.points
+        return np.concatenate([heard, felt]) if len(felt) else heard
 
     @property
     def obstacles(self) -> Floats:
@@ -108,7 +111,9 @@ class LocalMap:
 
     @property
     def moving_echoes(self) -> Bools:
-        return self.classifier.more_likely_than(LIKELY)
+        moving = np.zeros(len(self.sonar.bearings), bool)
+        moving[self.classifier.more_likely_than(LIKELY)] = True
+        return moving
 
     @property
     def in_arena(self) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tolman.arrays import Bools, Floats, Ints
+from tolman.arrays import Floats, Ints
 from tolman.config.robot import Robot
 from tolman.fixed_point import ORIGIN, TURN, Spot, metres
 from tolman.geometry import ramped, travel
@@ -47,7 +47,7 @@ class Perception:
         self._robot = robot
         sensors, self.members = robot.sensors, np.array(ring_members(robot))
         count = len(sensors)
-        self.fresh: Bools = np.zeros(count, bool)  # of all the sensors, those whose last range was a new echo
+        self.fresh = [False] * count  # of all the sensors, those whose last range was a new echo
         reach = min(sensors[k].reach + sensors[k].along for k in self.members)
         self._ring = [(k, sensors[k].along, reach - sensors[k].along - 1e-9) for k in self.members.tolist()]
         self._t: float | None = None
@@ -127,11 +127,10 @@ class Perception:
     def _echoes(self, reading: Reading) -> tuple[Ints, Ints]:
         t, sonar, heard_at = reading.t, reading.sonar, self._heard_at
         ages, jitter = ([0.0] * len(heard_at), 0.0) if reading.ages is None else (reading.ages, _SAME_ECHO)
-        fresh = [False] * len(heard_at)
+        fresh = self.fresh = [False] * len(heard_at)
         for k, age in enumerate(ages):
             if t - age > heard_at[k] + jitter and sonar[k] == sonar[k]:
                 fresh[k], heard_at[k] = True, t - age
-        self.fresh = np.array(fresh)
         millimetres, millis = [NOT_HEARD] * len(self._ring), [0] * len(self._ring)
         for place, (k, along, reach) in enumerate(self._ring):
             if fresh[k]:

@@ -7,6 +7,7 @@ be empty, the echo came from the rest, and that keeps a door frame from seeming 
 """
 
 import math
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -39,8 +40,9 @@ class ObstacleMap:
         # Echoes from beyond this are of no concern yet, and their arcs are too wide to say much.
         self.horizon = max(1.3, body.max_speed * (1.2 + lag + body.max_speed / body.max_accel))
         self._cell = min(0.04, sonar.radius / 4)
-        spokes = 2 * math.ceil(sonar.half_cones.max() / math.radians(5.7)) + 1
-        self._fan: Points = np.exp(1j * np.linspace(-sonar.half_cones, sonar.half_cones, spokes, axis=1))
+        half_cones = np.array(sonar.half_cones)
+        spokes = 2 * math.ceil(half_cones.max() / math.radians(5.7)) + 1
+        self._fan: Points = np.exp(1j * np.linspace(-half_cones, half_cones, spokes, axis=1))
 
         self.points: Points = NO_POINTS
         self._facts: Floats = np.empty((5, 0))
@@ -52,56 +54,63 @@ class ObstacleMap:
         self._unconfirmed: dict[int, tuple[float, float]] = {}
 
         count = len(sonar.bearings)
-        self._arcs: Points = np.full((count, spokes), complex(FAR))  # each sensor's latest echo, whole
+        # Each sensor's latest echo: where it was heard from, the way from there to its middle, and its arc.
+        self._origins: Points = np.full(count, complex(FAR))
+        self._rays: Points = np.zeros(count, complex)
+        self._arcs: Points = np.full((count, spokes), complex(FAR))
         # This tick's echoes within the horizon, and how far each point of their arcs may be the source.
         self._new: list[int] = []
         self._strengths: Floats = np.empty((0, spokes))
+        self._peaks: list[float] = []  # the greatest for each
         self.in_empty_space: list[int] = []  # those that came from where nothing stood a moment ago
 
     @property
     def heard(self) -> Points:
         """The whole arcs of the latest echoes of all working sensors."""
-        return self._arcs[self._sonar.ranges < self.horizon].ravel()
+        near = [sensor for sensor, echo in enumerate(self._sonar.ranges) if echo < self.horizon]
+        return self._arcs.take(near, axis=0).ravel() if near else NO_POINTS
 
     def hear(self) -> None:
         """Wears away what this tick's pings passed through. Their echoes wait for `add`."""
-        sonar, motion = self._sonar, self._motion
+        sonar, motion, free_space = self._sonar, self._motion, self._free_space
         self._new, self.in_empty_space = [], []
-        sensors = sonar.fresh.nonzero()[0]
-        if not len(sensors):
+        if not sonar.fresh:
             return
         self._drop_strays()
-        ages, ranges = sonar.ages[sensors], np.minimum((sonar.ranges + sonar.insets)[sensors], FAR)
-        beams = sonar.directions[sensors] * np.exp(1j * (motion.heading - motion.turn_rate * ages))
-        origins = motion.position - motion.velocity * ages + sonar.mounts[sensors] * beams
-        self._arcs[sensors] = origins[:, None] + (beams * ranges)[:, None] * self._fan[sensors]
-        self._free_space.record(sensors, origins, beams, ranges)
+        free_space.begin_tick()
+        for sensor in sonar.fresh:
+            echo, beam = sonar.ranges[sensor], sonar.beam(sensor)
+            origin = motion.position - motion.velocity * sonar.ages[sensor] + sonar.mounts[sensor] * beam
+            length = echo + sonar.insets[sensor] if echo < FAR else FAR
+            self._origins[sensor], self._rays[sensor] = origin, beam * length
+            free_space.record(sensor, origin, beam, length)
+            if echo < self.horizon:
+                self._new.append(sensor)
+        self._arcs = self._origins[:, None] + self._rays[:, None] * self._fan
 
-        self._facts[STRENGTH] -= self._free_space.empty_now(self.points)
-        self._keep((self._facts[STRENGTH] > 0).nonzero()[0])
+        strengths = self._facts[STRENGTH]
+        strengths -= free_space.empty_now(self.points)
+        self._keep((strengths > 0.0).nonzero()[0])
         if len(self.doubted):
-            self.doubted = self.doubted[self._free_space.empty_now(self.doubted) < LONGER_ECHO]
-        sensors = sensors[sonar.ranges[sensors] < self.horizon]
-        if len(sensors):
-            arcs = self._arcs[sensors]
-            self._strengths = 1 - self._free_space.empty_lately(arcs.ravel()).reshape(arcs.shape)
-            self._new, self.in_empty_space = (
-                sensors.tolist(),
-                sensors[self._strengths.max(axis=1) < 0.01].tolist(),
-            )
+            self.doubted = self.doubted[free_space.empty_now(self.doubted) < LONGER_ECHO]
+        if self._new:
+            arcs = self._arcs.take(self._new, axis=0)
+            self._strengths = 1.0 - free_space.empty_lately(arcs.ravel()).reshape(arcs.shape)
+            self._peaks = list(map(max, self._strengths.tolist()))
+            self.in_empty_space = [k for k, peak in zip(self._new, self._peaks, strict=True) if peak < 0.01]
 
     def evidence(self, sensor: int) -> tuple[float, float]:
         """How surely a new echo's whole arc was lately empty, and how much of it is beside fixtures."""
         if sensor not in self._new:
             return 0.0, 0.0
         beside = self._beside_fixtures(sensor).tolist()
-        best = max(self._strengths[self._new.index(sensor)].tolist())
+        best = self._peaks[self._new.index(sensor)]
         return min(1 - best, 1.0), math.sqrt(sum(beside) / len(beside))
 
-    def add(self, moving: Bools, expected: Floats | None) -> None:
+    def add(self, moving: Container[int], expected: Sequence[float] | None) -> None:
         """Given the sensors whose echoes may be those of something that moves."""
         if self._new:
-            self._add(np.array(self._new), moving, expected)
+            self._add(moving, expected)
         if self._motion.t - self._tidied >= TIDY_EVERY or len(self.points) > MOST_POINTS:
             self._tidy()
 
@@ -136,39 +145,38 @@ class ObstacleMap:
     def _drop_strays(self) -> None:
         """Forget an echo from empty space when its sonar, still aimed the same way, next hears past it."""
         sonar = self._sonar
-        for sensor in [sensor for sensor in self._unconfirmed if sonar.fresh[sensor]]:
+        for sensor in [sensor for sensor in self._unconfirmed if sensor in sonar.fresh]:
             echo, heading = self._unconfirmed.pop(sensor)
             if echo + 0.2 < sonar.ranges[sensor] < FAR and abs(wrap(heading - self._motion.heading)) < 0.15:
                 self._keep((self.points[:, None] != self._arcs[sensor]).all(axis=1).nonzero()[0])
 
-    def _add(self, sensors: Ints, moving: Bools, expected: Floats | None) -> None:
-        sonar, motion, strengths = self._sonar, self._motion, self._strengths
-        for sensor in self.in_empty_space:
-            beside_known = self._beside_fixtures(sensor)
-            strengths[self._new.index(sensor)] = beside_known if beside_known.any() else 1
-            if not beside_known.any():
-                self._unconfirmed[sensor] = (sonar.ranges.item(sensor), motion.heading)
-        strengths /= strengths.max(axis=1, keepdims=True)  # it came from somewhere, whatever was seen before
-        # Dead reckoning errs by more than the width of a short arc, so no part of one can be ruled out.
-        strengths[(sonar.ranges + sonar.insets < SHORT_ARC / sonar.half_cones)[sensors]] = 1
-
-        rows, spokes = (strengths > 0.01).nonzero()
-        facts = np.empty((5, len(rows)))
-        sources, untaught = (
-            sensors[rows],
-            moving if expected is None else moving | (sonar.ranges < 0.7 * expected - 0.2),
-        )
-        facts[ECHO] = np.where(untaught[sources], 0, self._echoes + 1 + rows)
-        self._echoes += len(sensors)
-        facts[STRENGTH], facts[BORN], facts[THERE_FROM] = strengths[rows, spokes], motion.wear, motion.t
-        facts[FIXED_FROM] = np.where(moving[sources], math.inf, motion.t + FIXED_AFTER)
-        self.points = np.concatenate([self.points, self._arcs[sources, spokes]])
-        self._facts = np.concatenate([self._facts, facts], axis=1)
+    def _add(self, moving: Container[int], expected: Sequence[float] | None) -> None:
+        sonar, motion, strengths, peaks = self._sonar, self._motion, self._strengths, self._peaks
+        of_echoes: list[float] = []  # the facts of each, with its peak for a strength
+        for row, sensor in enumerate(self._new):
+            echo = sonar.ranges[sensor]
+            if sensor in self.in_empty_space:  # it came from somewhere, whatever was seen before
+                beside_known = self._beside_fixtures(sensor)
+                strengths[row], peaks[row] = beside_known, 1.0
+                if not beside_known.any():
+                    strengths[row], self._unconfirmed[sensor] = 1.0, (echo, motion.heading)
+            # Dead reckoning errs by more than the width of a short arc, so no part of one can be ruled out.
+            if echo + sonar.insets[sensor] < SHORT_ARC / sonar.half_cones[sensor]:
+                strengths[row] = peaks[row] = 1.0
+            self._echoes += 1
+            untaught = sensor in moving or (expected is not None and echo < 0.7 * expected[sensor] - 0.2)
+            fixed_from = math.inf if sensor in moving else motion.t + FIXED_AFTER
+            of_echoes += peaks[row], motion.wear, 0.0 if untaught else self._echoes, fixed_from, motion.t
+        facts = np.array(of_echoes).reshape(-1, 5).T.repeat(strengths.shape[1], axis=1)
+        facts[STRENGTH] = shares = strengths.ravel() / facts[STRENGTH]
+        kept = (shares > 0.01).nonzero()[0]
+        self.points = np.concatenate([self.points, self._arcs.take(self._new, axis=0).take(kept)])
+        self._facts = np.concatenate([self._facts, facts.take(kept, axis=1)], axis=1)
 
     def _beside_fixtures(self, sensor: int) -> Bools:
         """For each point of a sonar's arc. Noise brings a known wall's echo a little way into the room."""
         fixtures = self.points[self._facts[FIXED_FROM] < self._motion.t]
-        return nearest(self._arcs[sensor], fixtures) < 0.05 + 0.08 * self._sonar.ranges.item(sensor)
+        return nearest(self._arcs[sensor], fixtures) < 0.05 + 0.08 * self._sonar.ranges[sensor]
 
     def _tidy(self) -> None:
         """Keep the newest point of each cell, and none that is old, left behind or under the robot itself."""
@@ -191,4 +199,5 @@ class ObstacleMap:
         self._keep(np.sort(newest[wanted])[-(MOST_POINTS * 3 // 4) :])
 
     def _keep(self, indices: Ints) -> None:
-        self.points, self._facts = self.points[indices], self._facts.take(indices, axis=1)
+        if len(indices) < len(self.points):
+            self.points, self._facts = self.points[indices], self._facts.take(indices, axis=1)

@@ -6,6 +6,7 @@ must take each echo for a plane that is square to its ping.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class SmoothFaces:
         self.has_gaps = any(
             sonar.outside_cones(one) > SLANT for one in NORMALS[NORMALS.real > AHEAD].tolist()
         )
-        self._amiss = np.zeros(len(sonar.bearings), int)  # pings in a row
+        self._amiss = [0] * len(sonar.bearings)  # pings in a row
         self._doubted_at: complex | None = None
         # For each normal: when and where it was last pinged, and its plane's distance from the origin.
         self._pinged: Floats = np.full(len(NORMALS), -math.inf)
@@ -45,16 +46,19 @@ class SmoothFaces:
     def suspected(self) -> bool:
         return self._doubted_at is not None
 
-    def update(self, expected: Floats | None) -> None:
+    def update(self, expected: Sequence[float] | None) -> None:
         sonar, motion, was_suspected = self._sonar, self._motion, self.suspected
         if expected is not None:
-            self._amiss = np.where(sonar.fresh, (self._amiss + 1) * self._is_amiss(expected), self._amiss)
-            if self._amiss.max() >= IN_A_ROW:
+            for sensor in sonar.fresh:
+                self._amiss[sensor] = (
+                    self._amiss[sensor] + 1 if self._is_amiss(sensor, expected[sensor]) else 0
+                )
+            if max(self._amiss) >= IN_A_ROW:
                 self._doubted_at = motion.position
         if self._doubted_at is not None and abs(motion.position - self._doubted_at) > DOUBTED_FOR:
             self._doubted_at = None
         if self.suspected:
-            self._record(sonar.fresh if was_suspected else ~np.isnan(sonar.ranges))
+            self._record(sonar.fresh if was_suspected else sonar.working)
 
     def free_run(self, direction: complex, margin: float) -> float:
         """How far the robot can go before it is within a margin of one of the planes."""
@@ -69,19 +73,27 @@ class SmoothFaces:
             return 0.0
         sonar = self._sonar
         wanted = NORMALS[((NORMALS / direction).real > AHEAD) & ~self._current()]
-        beams = sonar.directions[~np.isnan(sonar.ranges)] * self._motion.facing
+        beams = np.array([sonar.directions[sensor] for sensor in sonar.working]) * self._motion.facing
         return float(min(np.angle(wanted[:, None] / beams).flat, key=abs, default=0.0))
 
-    def _is_amiss(self, expected: Floats) -> Bools:
-        sonar, sent = self._sonar, self._motion.sent
-        onward = (sonar.directions / unit(complex(sent.vx, sent.vy))).real
-        leading = onward > onward.max() - 0.01
-        silent: Bools = leading & (sonar.ranges == math.inf) & (expected < 0.9 * sonar.reaches)
-        if not self.has_gaps:  # it hears a mirror itself, so a short echo is just an obstacle
-            return silent
-        new = np.where(np.isnan(expected), leading, sonar.ranges < 0.7 * expected - 0.1)
-        amiss: Bools = silent | (new & (onward > -0.1) & (sonar.ranges < MIRRORED_WITHIN))
-        return amiss
+    def _is_amiss(self, sensor: int, expected: float) -> bool:
+        echo = self._sonar.ranges[sensor]
+        if echo == math.inf:
+            return expected < 0.9 * self._sonar.reaches[sensor] and self._leads(sensor)
+        # A ring without gaps hears a mirror itself, so a short echo is just an obstacle.
+        if not self.has_gaps or echo >= MIRRORED_WITHIN:
+            return False
+        new = self._leads(sensor) if math.isnan(expected) else echo < 0.7 * expected - 0.1
+        return new and self._onward()[sensor] > -0.1
+
+    def _leads(self, sensor: int) -> bool:
+        onward = self._onward()
+        return onward[sensor] > max(onward) - 0.01
+
+    def _onward(self) -> list[float]:
+        """The cosine between each sensor's beam and the way that the robot is driven."""
+        way = unit(complex(self._motion.sent.vx, self._motion.sent.vy))
+        return [(direction / way).real for direction in self._sonar.directions]
 
     def _current(self) -> Bools:
         motion = self._motion
@@ -89,18 +101,18 @@ class SmoothFaces:
         current: Bools = near & (self._pinged > motion.t - PING_LASTS)
         return current
 
-    def _record(self, sensors: Bools) -> None:
+    def _record(self, sensors: list[int]) -> None:
         sonar, motion = self._sonar, self._motion
-        if not sensors.any():
+        if not sensors:
             return
-        ages, half_cones = sonar.ages[sensors], sonar.half_cones[sensors, None]
-        beams = sonar.directions[sensors] * np.exp(1j * (motion.heading - motion.turn_rate * ages))
+        ages, half_cones, ranges = np.array([sonar.ages, sonar.half_cones, sonar.ranges])[:, sensors, None]
+        beams = np.array([sonar.beam(sensor) for sensor in sensors])
         off_axis = np.abs(np.angle(NORMALS / beams[:, None]))
         pinged = (off_axis <= half_cones + SLANT).any(axis=0)
         self._pinged[pinged], self._places[pinged] = motion.t, motion.position
         self._planes[pinged & (self._echoed < motion.t - ECHO_LASTS)] = math.inf
-        origins = (motion.position - motion.velocity * ages)[:, None]
-        planes = sonar.ranges[sensors, None] + (origins / NORMALS).real
+        origins = motion.position - motion.velocity * ages
+        planes = ranges + (origins / NORMALS).real
         planes = planes.min(axis=0, where=off_axis <= half_cones, initial=math.inf)
         heard = planes < math.inf
         self._planes[heard], self._echoed[heard] = planes[heard], motion.t

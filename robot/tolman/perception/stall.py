@@ -26,8 +26,8 @@ class StallWatch:
         self._unturned = 0.0
 
         count = len(sonar.bearings)
-        self._smoothed: Floats = np.zeros(count)
-        self._echoed: Floats = np.full(count, -math.inf)  # when each sensor last heard anything
+        self._smoothed = [0.0] * count
+        self._echoed = [-math.inf] * count  # when each sensor last heard anything
         self._view: Floats = np.full(count, math.nan)  # before the travel and turn below
         self._travel, self._turn = 0j, 0.0
         self._suspected = False
@@ -64,16 +64,17 @@ class StallWatch:
 
     def _by_echoes(self, sent: Twist) -> None:
         sonar, motion = self._sonar, self._motion
-        heard = (sonar.fresh & (sonar.ranges < FAR)).nonzero()[0]
-        change = sonar.ranges[heard] - self._smoothed[heard]
-        self._smoothed[heard] += np.where(np.abs(change) > 0.5, change, SMOOTHING * change)
-        self._echoed[heard] = motion.t
+        for sensor in sonar.fresh:
+            if sonar.ranges[sensor] < FAR:
+                change = sonar.ranges[sensor] - self._smoothed[sensor]
+                self._smoothed[sensor] += change if abs(change) > 0.5 else SMOOTHING * change
+                self._echoed[sensor] = motion.t
         self._travel += complex(sent.vx, sent.vy) * motion.elapsed
         self._turn += sent.wz * motion.elapsed
         due = 1 + SECOND_LOOK * self._suspected
         if abs(self._travel) < due * UNCHANGED_OVER and abs(self._turn) < due * UNCHANGED_TURN:
             return
-        view = np.where(motion.t - self._echoed < 1.0, self._smoothed, math.nan)
+        view = np.where(motion.t - np.array(self._echoed) < 1.0, self._smoothed, math.nan)
         unchanged = self._should_have_changed(view)
         if unchanged and not (self._suspected or self.stalled):
             self._suspected = True
@@ -92,7 +93,7 @@ class StallWatch:
         if abs(self._turn) >= UNCHANGED_TURN:
             return bool(np.ptp(view[same]) > 0.5 and np.count_nonzero(same) > len(view) / 2)
         # In a bare corridor the cones' edges hear the side walls, at a range that never changes.
-        off_axis = np.arccos(np.minimum(np.abs((sonar.directions / unit(self._travel)).real), 1))
+        off_axis = np.arccos(np.minimum(np.abs((np.array(sonar.directions) / unit(self._travel)).real), 1))
         lengthwise = off_axis < 0.32
         beside = view[~lengthwise & same].min(initial=FAR) + sonar.radius
         witnesses = lengthwise & (view * np.sin(off_axis + sonar.half_cones) < 0.7 * beside) & (view < 3)

@@ -1,6 +1,5 @@
 """The echoes that may be somebody's, each kept until the ring has had time to say where they went."""
 
-import cmath
 from typing import NamedTuple
 
 from tolman.perception.cone import NOISE, shortfall
@@ -51,8 +50,8 @@ class Strangers:
         t, echo = cone.answered, cone.echo
         # The same person again, unless the echo is so much longer that they have left the cone to another.
         self._drop([old for old in self._kept if old.sensor == sensor and shortfall(old.echo, echo) < 4])
-        beam = cmath.rect(1, motion.heading - motion.turn_rate * (motion.t - t) + sonar.bearings[sensor])
-        rim = motion.position + sonar.rims.item(sensor) * beam
+        beam = sonar.beam(sensor)
+        rim = motion.position + sonar.rims[sensor] * beam
         self._kept.append(Stranger(t, sensor, rim, beam, echo, moving, self._classifier.rates.get(sensor)))
 
     def _is_superseded(self, stranger: Stranger) -> bool:
@@ -70,7 +69,7 @@ class Strangers:
             self._kept.remove(stranger)
             if stranger.moving > SURE and stranger.echo < self._obstacle_map.horizon:
                 place = stranger.rim + stranger.beam * stranger.echo
-                radius = stranger.echo * self._sonar.half_cones.item(stranger.sensor) + NOISE
+                radius = stranger.echo * self._sonar.half_cones[stranger.sensor] + NOISE
                 # A table leg at the rim comes and goes between the cones too, but in the same place.
                 if not (stranger.echo < AT_THE_RIM and self._obstacle_map.has_stood(place, radius + NOISE)):
                     self._obstacle_map.forget_trail(place, radius)

@@ -108,18 +108,15 @@ class Tracker:
         for track in self._tracks:
             offset = motion.to_body(track.at(motion.t) - motion.position)
             sensor, depth = sonar.facing_one(offset), abs(offset) - sonar.radius
-            if track.label is None and sonar.fresh[sensor] and sonar.outside_cones(offset) < 0:
-                track.misses += bool(sonar.ranges[sensor] > depth + 0.1)
+            if track.label is None and sensor in sonar.fresh and sonar.outside_cones(offset) < 0:
+                track.misses += sonar.ranges[sensor] > depth + 0.1
 
     def _sighting(self, sensor: int, likely: bool) -> Detection:
         sonar, motion = self._sonar, self._motion
-        echo, age = float(sonar.ranges[sensor]), float(sonar.ages[sensor])
-        ray = cmath.rect(1, motion.heading - motion.turn_rate * age + sonar.bearings[sensor])
+        echo, age, ray = sonar.ranges[sensor], sonar.ages[sensor], sonar.beam(sensor)
         depth = echo + PERSON_RADIUS
-        position = motion.position - motion.velocity * age + ray * (complex(sonar.rims[sensor]) + depth)
-        across = 0.6 * (
-            float(depth + sonar.insets[sensor]) * math.tan(sonar.half_cones[sensor]) + PERSON_RADIUS
-        )
+        position = motion.position - motion.velocity * age + ray * (sonar.rims[sensor] + depth)
+        across = 0.6 * ((depth + sonar.insets[sensor]) * math.tan(sonar.half_cones[sensor]) + PERSON_RADIUS)
         drift, slide = self._drift(depth), 0j if likely else motion.velocity
         return Detection(motion.t - age, position, ray, 0.03 + 0.04 * echo, across, drift, slide, sensor)
 

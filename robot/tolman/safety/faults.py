@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from tolman.control.wish import SpeedLimit
 from tolman.perception.local_map import LocalMap
 from tolman.plane import dot, unit
@@ -29,7 +27,7 @@ def fault_limits(local_map: LocalMap, twist: Twist, override: bool) -> Iterator[
         yield SpeedLimit("bumper or drop", speed, felt.switch, turn=0.0)
     if override:
         yield OVERRIDE
-    elif twist != STILL and np.isnan(sonar.ranges).all():
+    elif twist != STILL and not sonar.working:
         yield NO_SONAR  # the board is gone, so the wheels would not turn either
     elif velocity and (fault := sonar.fault(direction)):
         yield SpeedLimit("failed sonar", 0.0, fault)

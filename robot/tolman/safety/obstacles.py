@@ -24,13 +24,14 @@ def reaction_time(robot: Robot, local_map: LocalMap) -> float:
 def braking_limit(robot: Robot, local_map: LocalMap, twist: Twist) -> SpeedLimit:
     body, sonar, obstacle_map = robot.body, local_map.sonar, local_map.obstacle_map
     direction, radius = unit(complex(twist.vx, twist.vy)), body.radius + side_margin(body)
-    obstacles = _seen_from_body(local_map, np.concatenate([obstacle_map.points, obstacle_map.heard]))
-    free = free_run(obstacles, direction, radius)
+    obstacles = np.concatenate([obstacle_map.points, obstacle_map.heard]) - local_map.motion.position
+    onward = direction * local_map.motion.facing
+    free = free_run(obstacles, onward, radius)
     reaction = reaction_time(robot, local_map)
     if abs(twist.wz) > 0.1:
         bend = cmath.rect(1, max(-0.5, min(0.5, twist.wz * reaction)))
-        free = min(free, free_run(obstacles, direction * bend, radius))
-    age = float(max(sonar.ages[sensor] for sensor in sonar.watchers(direction)))
+        free = min(free, free_run(obstacles, onward * bend, radius))
+    age = max([sonar.ages[sensor] for sensor in sonar.watchers(direction)])
     speed = stopping_speed(free - standoff(body), reaction + age, body.max_accel) / TUNING.overspeed
     return SpeedLimit(BRAKING, speed, "Something is in the way.")
 

@@ -49,9 +49,10 @@ class Peek:
             return None
         sonar = self._sonar
         sensors = sonar.facing(stopping)
-        from_sensors = stopping / sonar.directions[sensors] - sonar.mounts[sensors]
-        in_a_cone = np.abs(np.angle(from_sensors)) < sonar.half_cones[sensors]
-        if (in_a_cone & (sonar.ranges[sensors] < np.abs(stopping) - sonar.radius + 0.06)).any():
+        directions, mounts = np.take([sonar.directions, sonar.mounts], sensors, axis=1)
+        half_cones, ranges = np.take([sonar.half_cones, sonar.ranges], sensors, axis=1)
+        in_a_cone = np.abs(np.angle(stopping / directions - mounts)) < half_cones
+        if (in_a_cone & (ranges < np.abs(stopping) - sonar.radius + 0.06)).any():
             return None  # a sonar hears it
         point = complex(stopping[np.abs(stopping).argmin()])
         # The cones are narrow so near the rim, so it takes a sensor aimed squarely.

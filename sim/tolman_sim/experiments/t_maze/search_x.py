@@ -56,7 +56,7 @@ class SearchX:
         was_on_route, self._on_route = self._on_route, self._at is not None and self._leads_to_goal[self._at]
         if was_on_route and not self._on_route:
             self._map.reset()  # Explore takes over from the present heading, not from its own last course
-        self._map.update(reading, self._pose, np.ones(len(self._beams), bool), None)
+        self._map.update(reading, self._pose, [True] * len(self._beams), None)
         if self._at is not None and self._on_route:
             speed, direction = self._events[self._at + 1].command(object_centric=self._object_centric)
             wish = cmath.rect(1, direction + moment.axis if self._object_centric else direction)
