@@ -19,6 +19,7 @@ from tolman.geometry import Pose
 from tolman.link.errands import Entry, Leg
 from tolman.mapping.experience import CODE
 from tolman.mapping.route import CELL_SIZE, Learned
+from tolman.mapping.zipped_rows import ZippedRows
 from tolman.store.database import Store
 from tolman_host import plan
 from tolman_sim import PAPER, Simulation, World
@@ -68,7 +69,7 @@ def with_learning(route: Route) -> Route:
     """Every cell holds a range, with no confidence, so that the robot drives as it was taught."""
     cells = np.zeros((route.event_count, BINS, CELL_SIZE), np.uint8)
     cells[..., CODE] = route.views
-    return route.with_learned(Learned(cells, np.zeros(route.event_count, np.uint8)))
+    return route.with_learned(Learned(ZippedRows(cells), np.zeros(route.event_count, np.uint8)))
 
 
 def full_memory() -> Memory:

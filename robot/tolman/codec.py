@@ -1,20 +1,34 @@
 """Values to bytes and back: MessagePack, which keeps inf and nan, with numpy arrays inside."""
 
 import re
+from abc import ABC, ABCMeta, abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from tolman.errors import InputError
 
 T = TypeVar("T")
 
 
+class Compact(ABC):
+    """Takes less memory than the plain value that it is packed as."""
+
+    @classmethod
+    @abstractmethod
+    def of_plain(cls, value: object) -> Self:
+        """From what was unpacked, as yet unchecked."""
+
+    @abstractmethod
+    def plain(self) -> object: ...
+
+
 def pack(value: object) -> bytes:
-    return encoded(value, partial(msgspec.msgpack.encode, enc_hook=_from_numpy))
+    return encoded(value, partial(msgspec.msgpack.encode, enc_hook=_to_plain))
 
 
 def encoded(value: object, encode: Callable[[object], bytes]) -> bytes:
@@ -30,12 +44,14 @@ def encoded(value: object, encode: Callable[[object], bytes]) -> bytes:
 def unpack(data: bytes, kind: type[T]) -> T:
     """Arrays come back as read-only."""
     try:
-        return msgspec.msgpack.decode(data, type=kind, dec_hook=_to_numpy)
+        return msgspec.msgpack.decode(data, type=kind, dec_hook=_from_plain)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"not a valid {getattr(kind, '__name__', 'value')}: {error}") from None
 
 
-def _from_numpy(value: object) -> object:
+def _to_plain(value: object) -> object:
+    if isinstance(value, Compact):
+        return value.plain()
     if isinstance(value, np.ndarray):
         return value.dtype.str, value.shape, value.tobytes()
     if isinstance(value, np.generic):
@@ -43,7 +59,13 @@ def _from_numpy(value: object) -> object:
     raise NotImplementedError(f"cannot pack {type(value).__name__}")
 
 
-def _to_numpy(_kind: type, value: Any) -> object:
+def _from_plain(kind: Any, value: object) -> object:
+    return (
+        kind.of_plain(value) if isinstance(kind, ABCMeta) and issubclass(kind, Compact) else to_numpy(value)
+    )
+
+
+def to_numpy(value: Any) -> NDArray[Any]:
     dtype, shape, data = value
     if not re.fullmatch(r"[<>|][biuf][1248]", dtype):  # numpy would parse some other text as Python
         raise ValueError(f"an array must hold numbers, not {dtype[:20]!r}")

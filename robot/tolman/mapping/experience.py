@@ -12,6 +12,7 @@ from tolman.arrays import Bools, Ints
 from tolman.fixed_point import BINS, fraction, scaled
 from tolman.mapping.atlas import Atlas
 from tolman.mapping.route import CELL_SIZE, Learned, Route
+from tolman.mapping.zipped_rows import ZippedRows
 
 # The bytes of a cell, all zero until something is learned. The range is for one lane of the event's table.
 DISTRUST, CODE, CONFIDENCE, ITS_LANE = range(CELL_SIZE)
@@ -22,6 +23,7 @@ _RATE = fraction(0.4)  # of the way that one pass moves a value
 _MOST_DISTRUST = FULL * 9 // 10
 _ESTABLISHED = FULL * 55 // 100  # a range heard twice outlives one pass that hears another
 _LAID_OUT = 16_000  # events, or 4 MB; past this, those not in use are dropped
+_NO_CELLS: Ints = np.zeros((1, BINS, CELL_SIZE), np.uint8)
 
 
 class Experience:
@@ -84,14 +86,14 @@ class Experience:
             np.where(again | anew, lanes, lane),
         )
         self._cells[self._rows(events), bins] = np.array(cells).T
-        self._settle(events)
+        self._settle(events, changed=self._rows(events))
 
     def note_doubt(self, events: Ints, unsure: Bools) -> None:
         """From one pass, which names each event once."""
         self._make_room(events)
         rows = self._rows(events)
         self._doubts[rows] = _towards(self._doubts[rows].astype(np.int64), unsure * (FULL - 1))
-        self._settle(events)
+        self._settle(events, changed=rows[:0])
 
     def _rows(self, events: Ints) -> Ints:
         """Row 0 stays blank, for the routes of which nothing is known."""
@@ -109,15 +111,20 @@ class Experience:
             self._lay_out([*self._spans, *blank])
         self._bring_in(events)
 
-    def _settle(self, events: Ints) -> None:
+    def _settle(self, events: Ints, changed: Ints) -> None:
+        """`changed` are the rows whose cells were written."""
         for route in self._routes_of(events):
-            rows = slice(*self._spans[route.id])
-            self._learned[route.id] = Learned(self._cells[rows].copy(), self._doubts[rows].copy())
+            start, end = self._spans[route.id]
+            own = changed[(start <= changed) & (changed < end)] - start
+            cells = self._learned[route.id].cells.updated(self._cells[start:end], own)
+            self._learned[route.id] = Learned(cells, self._doubts[start:end].copy())
 
     def _keep(self, atlas: Atlas, learned: dict[str, Learned]) -> None:
         counts = {route.id: route.event_count for route in atlas.routes}
         self._atlas = atlas
         self._learned = {id: each for id, each in learned.items() if len(each.doubts) == counts.get(id)}
+        self._spans: dict[str, tuple[int, int]] = {}
+        self._cells: Ints = _NO_CELLS
         self._lay_out([])
 
     def _bring_in(self, events: Ints) -> None:
@@ -126,21 +133,22 @@ class Experience:
             self._lay_out([*asked, *self._spans] if len(self._doubts) < _LAID_OUT else asked)
 
     def _lay_out(self, ids: Iterable[str]) -> None:
-        atlas, parts, end = self._atlas, [_blank(1)], 1
-        self._spans: dict[str, tuple[int, int]] = {}
+        atlas, cells, doubts, end = self._atlas, [_NO_CELLS], [_NO_CELLS[:, 0, 0]], 1
+        unzipped, self._spans = self._spans, {}
         for id in dict.fromkeys(ids):
-            parts.append(each := self._learned[id])
+            each = self._learned[id]
+            cells.append(self._cells[slice(*unzipped[id])] if id in unzipped else each.cells.plain())
+            doubts.append(each.doubts)
             self._spans[id], end = (end, end + len(each.doubts)), end + len(each.doubts)
         starts = np.array([self._spans.get(route.id, (0, 0))[0] for route in atlas.routes], np.int64)
         self._known, self._shifts = starts > 0, starts - atlas.firsts
         self._left_out = np.array([self.holds(route) for route in atlas.routes], bool) & ~self._known
         self._any_left_out = bool(self._left_out.any())
-        self._cells = np.concatenate([part.cells for part in parts])
-        self._doubts = np.concatenate([part.doubts for part in parts])
+        self._cells, self._doubts = np.concatenate(cells), np.concatenate(doubts)
 
 
 def _blank(events: int) -> Learned:
-    return Learned(np.zeros((events, BINS, CELL_SIZE), np.uint8), np.zeros(events, np.uint8))
+    return Learned(ZippedRows(np.zeros((events, BINS, CELL_SIZE), np.uint8)), np.zeros(events, np.uint8))
 
 
 def _towards(values: Ints, targets: Ints) -> Ints:

@@ -12,6 +12,7 @@ from tolman.errors import InputError
 from tolman.fixed_point import BINS, METRE, Spot
 from tolman.mapping.drive import Drive
 from tolman.mapping.names import checked_name
+from tolman.mapping.zipped_rows import ZippedRows
 from tolman.perception.ring import Ring
 
 FORMAT = 1
@@ -42,7 +43,7 @@ class Join(NamedTuple):
 class Learned(Struct, frozen=True, eq=False):
     """What errands along a route have added to its lesson. `Experience` gives the bytes their meaning."""
 
-    cells: Ints  # [event, bearing from its heading, byte]
+    cells: ZippedRows  # [event, bearing from its heading, byte]; mostly zero
     doubts: Ints  # [event]: the share of recent passes that were unsure there
 
     def fits(self, events: int) -> bool:

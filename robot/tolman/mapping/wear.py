@@ -22,7 +22,7 @@ def wear(route: Route) -> list[Advice]:
     if route.learned is None:
         return []
     taught = route.views < NO_ECHO
-    gone = taught & (route.learned.cells[..., DISTRUST] > FULL // 2)
+    gone = taught & (route.learned.cells.plain()[..., DISTRUST] > FULL // 2)
     flags: dict[Kind, Bools] = {
         "changed": _CHANGED * _nearby(gone.sum(axis=1)) > _nearby(taught.sum(axis=1)),
         "hard": _nearby(route.learned.doubts > FULL // 2) > _AROUND,

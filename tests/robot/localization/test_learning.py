@@ -19,6 +19,7 @@ from tolman.mapping.atlas import Atlas
 from tolman.mapping.experience import CODE, CONFIDENCE, DISTRUST, FULL, Experience
 from tolman.mapping.route import CELL_SIZE, Learned, Route
 from tolman.mapping.wear import wear
+from tolman.mapping.zipped_rows import ZippedRows
 from tolman.store.database import Store
 from tolman.store.edits import edit
 from tolman_sim import Box
@@ -44,7 +45,7 @@ def worn(route):
     """As if every echo had gone, and each pass had been unsure."""
     cells = np.zeros((route.event_count, BINS, CELL_SIZE), np.uint8)
     cells[..., DISTRUST] = 200
-    return route.with_learned(Learned(cells, np.full(route.event_count, 200, np.uint8)))
+    return route.with_learned(Learned(ZippedRows(cells), np.full(route.event_count, 200, np.uint8)))
 
 
 def on_the_way(route):
@@ -96,7 +97,7 @@ def test_an_errand_that_does_not_arrive_teaches_nothing(halt):
     assert drive.pilot.with_learned("hall").learned is None
     drive.pilot.go("door")
     assert_arrives(drive, DOOR)
-    touched = drive.pilot.with_learned("hall").learned.cells.any(axis=(1, 2))
+    touched = drive.pilot.with_learned("hall").learned.cells.plain().any(axis=(1, 2))
     assert touched[-3:].any() and not touched[:-5].any()
 
 
@@ -136,7 +137,7 @@ def test_cells_are_the_same_whichever_routes_are_laid_out(monkeypatch):
     cells = random.integers(0, 256, (6, route.event_count, BINS, CELL_SIZE), np.uint8)
     cells[2], doubts = 0, np.zeros(route.event_count, np.uint8)
     routes = [
-        structs.replace(route, id=str(k), learned=None if k == 2 else Learned(cells[k], doubts))
+        structs.replace(route, id=str(k), learned=None if k == 2 else Learned(ZippedRows(cells[k]), doubts))
         for k in range(6)
     ]
     experience = Experience(atlas := Atlas(routes))
@@ -151,7 +152,7 @@ def test_a_snapshot_holds_only_what_was_learned_since_the_one_that_it_follows():
     head, at = pilot.snapshot(), np.array([3])
     pilot._experience.note_doubt(at, np.array([True]))
     later = pilot.snapshot(head)
-    assert len(later.state) - len(head.state) > seasoned().learned.cells.size
+    assert len(later.state) - len(head.state) > seasoned().event_count * BINS
     for snapshot, route in (head, seasoned()), (later, pilot.with_learned("hall")):
         assert Pilot.restore(snapshot).with_learned("hall").to_bytes() == route.to_bytes()
     assert pilot.with_learned("hall").to_bytes() != seasoned().to_bytes()
@@ -176,9 +177,9 @@ def test_it_stays_with_its_route_through_edits_the_bin_and_a_backup(tmp_path):
     create(data, tmp_path / "after.zip")
     edit(data, orders.RenamePlace("desk", "bench"))
     edit(data, orders.Rename("hall", "lobby"))
-    assert np.array_equal(stored("lobby").cells, route.learned.cells)
+    assert np.array_equal(stored("lobby").cells.plain(), route.learned.cells.plain())
     restore(tmp_path / "after.zip", data)
-    assert np.array_equal(stored().cells, route.learned.cells)
+    assert np.array_equal(stored().cells.plain(), route.learned.cells.plain())
     restore(tmp_path / "before.zip", data)
     assert stored() is None
 
