@@ -22,20 +22,21 @@ class Crossings(Mapping[int, Sequence[Crossing]]):
 
     def __init__(self, atlas: Atlas, joins: Iterable[Sequence[int]]) -> None:
         """Each join is an event, another, and the first one's x, y and heading in the other's frame."""
-        rows = np.fromiter(chain.from_iterable(joins), np.int64).reshape(-1, 5)
-        own = np.column_stack([each[rows[:, 0]] for each in (atlas.x, atlas.y, atlas.heading)])
-        both_ways = np.hstack([rows[:, :2], own, rows[:, 2:], rows[:, 1::-1], rows[:, 2:], own]).reshape(
-            -1, 8
-        )
-        self._rows = both_ways[np.argsort(both_ways[:, 0], kind="stable"), 1:]
-        counts = np.bincount(both_ways[:, 0], minlength=atlas.size)
+        self._atlas = atlas
+        self._joins = np.fromiter(chain.from_iterable(joins), np.int64).reshape(-1, 5)
+        ends = self._joins[:, :2].ravel()
+        self._ends = np.argsort(ends, kind="stable").astype(np.int32)  # twice a join's row, plus which end
+        counts = np.bincount(ends, minlength=atlas.size)
         self._events, self._starts = np.flatnonzero(counts), np.append(0, counts.cumsum()).astype(np.int32)
 
     def __getitem__(self, event: int) -> list[Crossing]:
         if event not in self:
             return []
-        rows = self._rows[self._starts.item(event) : self._starts.item(event + 1)].tolist()
-        return [Crossing(to, (Spot(x, y, a), Spot(u, v, b))) for to, x, y, a, u, v, b in rows]
+        ends, crossings = self._ends[self._starts.item(event) : self._starts.item(event + 1)], []
+        for end, (first, other, *spot) in zip(ends.tolist(), self._joins[ends // 2].tolist(), strict=True):
+            poses = self._atlas.spot(first), Spot(*spot)
+            crossings.append(Crossing(first, poses[::-1]) if end % 2 else Crossing(other, poses))
+        return crossings
 
     def __contains__(self, event: Any) -> bool:
         return 0 <= event < len(self._starts) - 1 and self._starts.item(event) < self._starts.item(event + 1)

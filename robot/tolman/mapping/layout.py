@@ -1,12 +1,13 @@
 """Every route in one approximate frame, and where they join. All of it can be rebuilt."""
 
 import zlib
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, Self
 
-from msgspec import Struct, structs
+from msgspec import Struct, convert, structs
 
 from tolman.arrays import Floats
-from tolman.codec import pack
+from tolman.codec import Compact, pack, unpack
 from tolman.fixed_point import Spot
 from tolman.geometry import Pose
 from tolman.mapping.amendments import Link
@@ -14,12 +15,26 @@ from tolman.mapping.atlas import Atlas
 from tolman.mapping.route import Join, Route
 
 
+class Joins(Compact):
+    """A large floor has tens of thousands, which as objects would take eight times the memory."""
+
+    def __init__(self, joins: Iterable[Join] = ()) -> None:
+        self._packed = pack(tuple(joins))
+
+    @classmethod
+    def of_plain(cls, value: object) -> Self:
+        return cls(convert(value, tuple[Join, ...]))
+
+    def plain(self) -> tuple[Join, ...]:
+        return unpack(self._packed, tuple[Join, ...])
+
+
 class Placing(Struct, frozen=True, eq=False):
     """Of one route. Parts that nothing ties together lie side by side."""
 
     part: int  # 0 is the largest
     poses: Floats  # [event, (x, y, heading)], in metres and radians
-    found: tuple[Join, ...] = ()
+    found: Joins = Joins()
     refuted: tuple[Join, ...] = ()  # of the route's own
 
     def pose(self, event: int) -> Pose:
@@ -67,7 +82,7 @@ class Layout(Struct, frozen=True, eq=False):
 
     def withdrawn(self) -> "Layout":
         """For use until the next one, after something that its joins may rest on was taken back."""
-        placings = {route: structs.replace(each, found=()) for route, each in self.placings.items()}
+        placings = {route: structs.replace(each, found=Joins()) for route, each in self.placings.items()}
         return Layout("withdrawn" if placings else "", placings, (), self.disputes)
 
     def pose_of(self, route: Route, event: int, spot: Spot) -> Pose | None:

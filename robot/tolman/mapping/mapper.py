@@ -14,7 +14,7 @@ from tolman.fixed_point import METRE, RADIAN, Spot
 from tolman.geometry import Pose, wrap
 from tolman.mapping.amendments import Amendments
 from tolman.mapping.growing import STRAINED, Grower, Pair, pair_of
-from tolman.mapping.layout import Dispute, Layout, Placing
+from tolman.mapping.layout import Dispute, Joins, Layout, Placing
 from tolman.mapping.linking import SAME_SPOT, Linker, Step
 from tolman.mapping.proposing import nodes_of, proposals_for
 from tolman.mapping.route import Join, Route
@@ -103,7 +103,7 @@ def _placings(grower: Grower) -> Work[dict[str, Placing]]:
         right = across.max() + shift
         for route, rows in poses.items():
             rows[:, 0] += shift
-            placings[route] = Placing(part, rows.astype(np.float32), tuple(found[route].values()))
+            placings[route] = Placing(part, rows.astype(np.float32), Joins(found.pop(route).values()))
     return placings
 
 

@@ -7,7 +7,7 @@ of the layout. A closed stretch is never driven. One that was found shut or taug
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
@@ -44,18 +44,11 @@ class Network:
         }
         self.places: dict[str, list[int]] = {}
         self.places_at: dict[int, list[str]] = {}
-        joined = []
         for first, route in zip(atlas.firsts.tolist(), atlas.routes, strict=True):
             for event, place in (mark for mark in route.marks if (route.id, *mark) not in set_aside):
                 self.places.setdefault(place, []).append(first + event)
                 self.places_at.setdefault(first + event, []).append(place)
-            for join in _joins_of(route, layout, amendments):
-                other = atlas.index_of.get(join.other_id)
-                if other is not None and 0 <= join.other_event < atlas.routes[other].event_count:
-                    joined.append(
-                        (first + join.event, atlas.firsts.item(other) + join.other_event, *join.spot)
-                    )
-        self.joins = Crossings(atlas, joined)
+        self.joins = Crossings(atlas, _joined(atlas, layout, amendments))
         self.junctions: dict[int, set[int]] = {}
         for event in (*self.places_at, *self.joins):
             self.junctions.setdefault(atlas.route_of.item(event), set()).add(event)
@@ -153,11 +146,22 @@ class Network:
         return [*(crossing.to for crossing in self.joins.get(event, ())), *named]
 
 
+def _joined(atlas: Atlas, layout: Layout, amendments: Amendments) -> Iterator[Sequence[int]]:
+    firsts = atlas.firsts.tolist()
+    for first, route in zip(firsts, atlas.routes, strict=True):
+        for join in _joins_of(route, layout, amendments):
+            other = atlas.index_of.get(join.other_id)
+            if other is not None and 0 <= join.other_event < atlas.routes[other].event_count:
+                yield first + join.event, firsts[other] + join.other_event, *join.spot
+
+
 def _joins_of(route: Route, layout: Layout, amendments: Amendments) -> Iterator[Join]:
     joins: Iterable[Join] = route.joins
     if (placing := layout.placings.get(route.id)) is not None:
         # The graph's join is the better where there are two, as it has heard both routes whole.
-        found = {(join.event + by, join.other_id) for join in placing.found for by in range(-8, 9)}
-        own = (j for j in route.joins if j not in placing.refuted and (j.event, j.other_id) not in found)
-        joins = (*placing.found, *own)
+        found = placing.found.plain()
+        twinned = {j.other_id for j in route.joins}
+        near = {(j.event + by, j.other_id) for j in found if j.other_id in twinned for by in range(-8, 9)}
+        own = (j for j in route.joins if j not in placing.refuted and (j.event, j.other_id) not in near)
+        joins = (*found, *own)
     return (join for join in joins if not amendments.parts(route.id, join.other_id))
