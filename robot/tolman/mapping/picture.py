@@ -1,7 +1,7 @@
 """The floor as the sonars heard it: walls, free floor and what no sound reached. Nothing steers by it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +21,9 @@ WALL, UNKNOWN, FREE = 0, 205, 254  # the shades of ROS's map_saver
 _CELL, _MOST_CELLS = 0.07, 500_000  # a larger floor gets larger cells
 _BESIDE, _OPEN = 0.3, 0.3  # m from the body, and the passes for each hit that show floor there to be free
 _REACH = 4.0
-_RAYS_A_SLICE = 4000
-_MOST_ECHOES = 300_000  # which bounds the memory; past it, only some events are drawn from
+_EVENTS_A_SLICE, _CELLS_AT_ONCE = 200, 30_000
+_MOST_ECHOES = 300_000  # which bounds the work; past it, only some events are drawn from
+_BLUR = 2  # cells of margin that a blurred count needs
 _SOLID, _HEARD = 0.25, 0.6
 
 
@@ -45,49 +46,48 @@ def pictures(routes: Mapping[str, Route], layout: Layout) -> Work[list[Picture]]
 
 def _picture(members: list[tuple[Route, Floats]]) -> Work[Picture]:
     ring, track = members[0][0].ring, np.concatenate([from_rows(poses) for _, poses in members])
-    thinned = slice(
-        None, None, sum(int((route.views < NO_ECHO).sum()) for route, _ in members) // _MOST_ECHOES + 1
-    )
-    heard = [
-        beams_of(from_rows(poses[thinned]), poses[thinned, 2], ranges_of(route.views[thinned]), _REACH)
-        for route, poses in members
-    ]
-    cone = ring.cone * math.tau / TURN  # one route's beams at a time are spread over it, to save memory
+    every = sum(int((route.views < NO_ECHO).sum()) for route, _ in members) // _MOST_ECHOES + 1
+    cone = ring.cone * math.tau / TURN
+
+    def rays() -> Iterator[Beams]:
+        """Of a short stretch at a time. Making them again costs little, and keeping them much."""
+        for route, poses in members:
+            for first in range(0, route.event_count, every * _EVENTS_A_SLICE):
+                some = slice(first, first + every * _EVENTS_A_SLICE, every)
+                ranges = ranges_of(route.views[some])
+                yield beams_of(from_rows(poses[some]), poses[some, 2], ranges, _REACH).spread(cone)
+
     body, beside = (disc(ring.radius / METRE + _CELL, _CELL / 2), disc(ring.radius / METRE + _BESIDE, _CELL))
     margin = np.abs(beside).max() * (1 + 1j)
-    extent = np.concatenate(
-        [*(_outermost(each.spread(cone).ends) for each in heard), track + margin, track - margin]
-    )
+    extent = np.concatenate([*(_outermost(each.ends) for each in rays()), track + margin, track - margin])
     cell = max(
         _CELL, math.ceil(100 * math.sqrt(np.ptp(extent.real) * np.ptp(extent.imag) / _MOST_CELLS)) / 100
     )
     grid = Grid.around(extent, cell)
-    directions = [direction_of(each.spread(cone).angle).astype(np.int8) for each in heard]
 
     def counted(direction: int) -> Work[Floats]:
-        chosen = (
-            [part[own == direction % DIRECTIONS] for part in each.spread(cone)]
-            for each, own in zip(heard, directions, strict=True)
-        )
-        rays = [np.concatenate(parts) for parts in zip(*chosen, strict=True)]
         counts = np.zeros((2, grid.rows, grid.columns), np.float32)
-        for first in range(0, len(rays[0]), _RAYS_A_SLICE):
-            some = Beams(*(part[first : first + _RAYS_A_SLICE] for part in rays))
-            for total, more in zip(counts, grid.counts(some, np.zeros(len(some.range), int), 1), strict=True):
-                total += more[0]
+        for each in rays():
+            if (chosen := direction_of(each.angle) == direction % DIRECTIONS).any():
+                _count(Beams(*(part[chosen] for part in each)), grid, counts)
             yield
         return counts
 
     # A wall is whatever stops sound from some one direction, however much passes it at a slant.
-    solid, ended, passed = np.zeros((3, grid.rows, grid.columns), np.float32)
+    wall = np.zeros((grid.rows, grid.columns), bool)
+    ended, passed = totals = np.zeros((2, *wall.shape), np.float32)
     before, own = (yield from counted(-1)), (yield from counted(0))
     for direction in range(DIRECTIONS):
         after = yield from counted(direction + 1)
-        np.maximum(solid, _solidity(*(own + NEXT_DIRECTION * (before + after))), out=solid)
-        ended += own[0]
-        passed += own[1]
+        for first in range(0, grid.rows, band := _CELLS_AT_ONCE // grid.columns + 1):
+            rows = slice(first, first + band)
+            wall[rows] |= (
+                _solidity(*(own[:, rows] + NEXT_DIRECTION * (before[:, rows] + after[:, rows]))) > _SOLID
+            )
+        totals += own
         before, own = own, after
-    shades = np.where(solid > _SOLID, WALL, np.where(passed > _HEARD, FREE, UNKNOWN)).astype(np.uint8)
+    shades = np.full(wall.shape, UNKNOWN, np.uint8)
+    shades[passed > _HEARD], shades[wall] = FREE, WALL
     # From afar a wide cone smears the jambs across a door. Beside the track, all directions count together.
     for offset in beside.tolist():
         cells = grid.cells(track + offset)
@@ -96,6 +96,17 @@ def _picture(members: list[tuple[Route, Floats]]) -> Work[Picture]:
     for offset in body.tolist():
         shades.flat[grid.cells(track + offset)] = FREE
     return Picture((grid.corner.real - cell / 2, grid.corner.imag - cell / 2), cell, shades)
+
+
+def _count(rays: Beams, grid: Grid, counts: Floats) -> None:
+    """Adds their hits and passes, which are counted on only the cells that they reach."""
+    reached = np.array(np.divmod(grid.cells(np.concatenate([rays.origin, rays.ends])), grid.columns))
+    row, column = (reached.min(axis=1) - _BLUR).clip(min=0).tolist()
+    last_row, last_column = (reached.max(axis=1) + _BLUR).tolist()
+    window = counts[:, row : last_row + 1, column : last_column + 1]
+    patch = Grid(grid.corner + complex(column, row) * grid.cell, grid.cell, *window.shape[1:])
+    for total, more in zip(window, patch.counts(rays, np.zeros(len(rays.range), int), 1), strict=True):
+        total += more[0]
 
 
 def _solidity(hits: Floats, passes: Floats) -> Floats:
