@@ -101,6 +101,7 @@ class PoseGraph:
         return section._replace(points=points, headings=section.headings + turns)
 
     def relax(self, widths: Sequence[float] = NARROWING, *, with_sigmas: bool = True) -> Work[None]:
+        self._covariance = np.zeros((0, 0))  # before its successor is made, as each takes megabytes
         for left, width in zip(reversed(range(len(widths))), widths, strict=True):
             factors = [
                 self._dead_reckoning(),

@@ -77,9 +77,11 @@ def _most_voted(found: Sequence[Match], nodes: Nodes, count: int) -> list[Match]
     a, b = (np.array([match[end] for match in found], int) for end in (0, 1))
     lands = nodes.points[a] + np.array([match.shift for match in found]) * cis(nodes.headings[a])
     spins = nodes.headings[a] + np.array([match.turn for match in found]) - nodes.headings[b]
-    levers = nodes.points[b] - nodes.points[b, None]
-    alike = np.abs(lands[:, None] + levers * cis(spins)[:, None] - lands) < 0.6 + 0.08 * np.abs(levers)
-    alike &= (np.abs(wrapped(spins - spins[:, None])) < 0.3) & (nodes.parts[a] == nodes.parts[a, None])
+    alike = nodes.parts[a] == nodes.parts[a, None]
+    for row, node, land, spin in zip(alike, b, lands, spins, strict=True):
+        levers = nodes.points[b] - nodes.points[node]
+        row &= np.abs(land + levers * cis(spin) - lands) < 0.6 + 0.08 * np.abs(levers)
+        row &= np.abs(wrapped(spins - spin)) < 0.3
     votes, chosen = np.array([match.fit for match in found]) - _PLAUSIBLE, list[Match]()
     votes /= (b == b[:, None]) @ votes
     while votes.any() and len(chosen) < count:

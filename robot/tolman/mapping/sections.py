@@ -11,7 +11,7 @@ from tolman.mapping.straightening import Section, section_nodes, straightened
 from tolman.mapping.submaps import Matcher, Submap
 from tolman.mapping.work import Work
 
-_CACHED_SUBMAPS = 100  # about 10 MB
+_CACHED_SUBMAPS = 100  # about 5 MB
 
 
 class Sections:

@@ -22,14 +22,18 @@ _LEAST_SIGMA, _LEAST_TURN_SIGMA = 0.08, 0.03
 _NEAR_THE_PEAK = 0.6  # m
 _RIDGE = 0.23  # a sigma, as a share of that; level scores would give 0.5
 _NUDGE = 0.3  # m; the echoes that clash after this are those that fix a match
-_LOOK_UPS_A_SLICE = 400_000
+_LOOK_UPS_A_SLICE, _LOOK_UPS_AT_ONCE = 400_000, 50_000
+_VALUE_BITS = 9
+_VALUES = np.array(
+    [solid * 65536 + known for solid in range(-_LEVELS, _LEVELS + 1) for known in range(_LEVELS + 1)],
+    np.int32,
+)
 
 
 class Submap(NamedTuple):
     """In its node's frame."""
 
-    cells: Ints  # those that any sound reached, as indices of [direction, row, column]
-    values: Ints
+    cells: Ints  # each that sound reached: its index of [direction, row, column], then that of its value
     echoes: Points  # thinned, and only those that the submap itself bears out
     angles: Floats
     origins: Points  # where the robot was as it heard each
@@ -82,13 +86,8 @@ class Matcher:
         hits, passes = hits.take(reached), passes.take(reached)
         solid, known = (np.rint(_LEVELS * (hits + sign * passes) / (hits + passes + 0.3)) for sign in (-1, 1))
         cells = (direction * _SIDE + row) * _SIDE + column + _cell_at(np.array(grid.corner))
-        whole = Submap(
-            cells.astype(np.int32),
-            (solid * 65536 + known).astype(np.int32),
-            beams.ends,
-            beams.angle,
-            beams.origin,
-        )
+        values = ((solid + _LEVELS) * (_LEVELS + 1) + known).astype(np.int32)
+        whole = Submap(cells.astype(np.int32) << _VALUE_BITS | values, beams.ends, beams.angle, beams.origin)
 
         coarse = np.rint(beams.ends.real / 0.15) * 1e3 + np.rint(beams.ends.imag / 0.15)
         kept = np.unique(coarse * DIRECTIONS + direction_of(beams.angle + 0.1) // 2, return_index=True)[1]
@@ -110,11 +109,14 @@ class Matcher:
         forth, back = _offsets(shifts - centre), _offsets((centre - shifts) / spins)
         totals = np.zeros(back.shape, np.int64)
         batch = max(_LOOK_UPS_A_SLICE // (len(shifts) * (len(a.echoes) + len(b.echoes)) + 1), 1)
+        echoes = max(len(a.echoes), len(b.echoes), 1)
+        width = _LOOK_UPS_AT_ONCE // (min(batch, len(turns)) * echoes) + 1  # shifts
         for first in range(0, len(turns), batch):
             some = slice(first, first + batch)
-            totals[some] = self._sums(a, forth, theirs[some, None]) + self._sums(
-                b, back[some], ours[some, None]
-            )
+            for start in range(0, len(shifts), width):
+                few = slice(start, start + width)
+                totals[some, few] = self._sums(a, forth[few], theirs[some, None])
+                totals[some, few] += self._sums(b, back[some, few], ours[some, None])
             yield
         return _fit(totals) / math.sqrt(a.own_fit * b.own_fit), (totals & 65535) / _LEVELS
 
@@ -162,8 +164,9 @@ class Matcher:
             self._unpacked.reverse()
         held, grid = self._unpacked[1]
         if held is not submap.cells:
-            grid.put(held, 0, mode="clip")
-            grid.put(submap.cells, submap.values, mode="clip")
+            grid.put(held >> _VALUE_BITS, 0, mode="clip")
+            values = _VALUES.take(submap.cells & (2**_VALUE_BITS - 1))
+            grid.put(submap.cells >> _VALUE_BITS, values, mode="clip")
             self._unpacked[1] = submap.cells, grid
         sums: Ints = grid.take(offsets[..., None] + cells, mode="clip").sum(axis=-1, dtype=np.int32)
         return sums
