@@ -73,8 +73,12 @@ class BerthSurvey:
         positions -= positions[self._mark]
         return np.interp(times - lag, self._clock, positions), np.interp(times - lag, self._clock, headings)
 
-    def _beams(self, values: Floats) -> Beams:
-        return berth_model.beams_of(self._ring, self._sensors, *self._poses(values, self._heard_at))
+    def _reckoned(self, values: Floats) -> tuple[Beams, tuple[Points, Floats]]:
+        """The beam of each echo, and the pose at each sighting."""
+        positions, headings = self._poses(values, np.concatenate([self._heard_at, self._seen_at]))
+        count = len(self._heard_at)
+        beams = berth_model.beams_of(self._ring, self._sensors, positions[:count], headings[:count])
+        return beams, (positions[count:], headings[count:])
 
     def _markers(self, values: Floats) -> Points:
         return values[4 : 4 + 2 * len(self._labels)].copy().view(complex)
@@ -111,7 +115,7 @@ class BerthSurvey:
         self._seen, self._seen_at, self._which = seen[which >= 0], times[which >= 0], which[which >= 0]
 
     def _add_a_wall(self) -> None:
-        beams, left = self._beams(self._values), self._unexplained
+        beams, left = self._reckoned(self._values)[0], self._unexplained
         ranges, _, slant = reflections(beams, _NORMALS, np.zeros(len(_NORMALS)))
         distances = (self._ranges[:, None] - ranges) * np.cos(slant)
         echo, normal = np.nonzero((slant < STEEPEST) & left[:, None])
@@ -133,7 +137,7 @@ class BerthSurvey:
 
     def _judge_the_wall(self) -> None:
         """Corners and people suggest walls that are not there. Few echoes pass through a real one."""
-        beams, walls = self._beams(self._values), np.hstack([self._walls(self._values), self._ends])
+        beams, walls = self._reckoned(self._values)[0], np.hstack([self._walls(self._values), self._ends])
         echoes, answering = berth_model.answering(beams, walls)
         expected, across, _ = (
             part[echoes, answering] for part in reflections(beams, walls[:, 0], walls[:, 1])
@@ -154,23 +158,25 @@ class BerthSurvey:
 
     def _adjust(self) -> None:
         values = self._values
-        echoes, walls = berth_model.answering(
-            self._beams(values), np.hstack([self._walls(values), self._ends])
-        )
+        beams, poses = reckoned = self._reckoned(values)
+        echoes, walls = berth_model.answering(beams, np.hstack([self._walls(values), self._ends]))
         heard = self._ranges[echoes]
 
-        def errors_at(values: Floats) -> Floats:
-            ranges = reflections(self._beams(values), *self._walls(values).T)[0][echoes, walls]
-            poses = self._poses(values, self._seen_at)
-            sightings = berth_model.sighting_errors(self._seen, self._markers(values)[self._which], *poses)
-            return np.concatenate([(heard - ranges) / noise, sightings])
+        def ranges_at(values: Floats, beams: Beams) -> Floats:
+            return reflections(beams, *self._walls(values).T)[0][echoes, walls]
 
-        expected = reflections(self._beams(values), *self._walls(values).T)[0][echoes, walls]
-        noise = self._noise(expected, echoes)
-        errors = errors_at(values)
-        slopes = (
-            np.array([errors_at(values + nudge) - errors for nudge in np.eye(len(values)) * _NUDGE]) / _NUDGE
-        )
+        def errors_at(values: Floats, beams: Beams, poses: tuple[Points, Floats]) -> Floats:
+            sightings = berth_model.sighting_errors(self._seen, self._markers(values)[self._which], *poses)
+            return np.concatenate([(heard - ranges_at(values, beams)) / noise, sightings])
+
+        noise = self._noise(ranges_at(values, beams), echoes)
+        errors = errors_at(values, beams, poses)
+        # Only the errors of reckoning move the robot.
+        nudged = [
+            errors_at(each, *(self._reckoned(each) if index < len(_RECKONING) else reckoned))
+            for index, each in enumerate(values + np.eye(len(values)) * _NUDGE)
+        ]
+        slopes = (np.array(nudged) - errors) / _NUDGE
         # The priors hold the reckoning's errors near nought, and only damp the rest.
         stiffness = np.append(_RECKONING, np.full(len(values) - 4, 0.1)) ** -2
         pull = np.append(values[:4], np.zeros(len(values) - 4)) * stiffness
