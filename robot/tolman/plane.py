@@ -45,6 +45,10 @@ def nearest(places: Points, obstacles: Points) -> Floats:
     return distances
 
 
+def any_within(places: Points, obstacles: Points, distance: float) -> bool:
+    return bool(np.count_nonzero(np.abs(places[:, None] - obstacles) < distance))
+
+
 def free_run(obstacles: Points, direction: complex, radius: float) -> float:
     """How far a disc at the origin can go before it touches an obstacle.
 

@@ -4,6 +4,7 @@ The band is cut into stations along the line and lanes across it, and dynamic pr
 station. No lane lies outside the band, so no detour leaves the floor that is known to be safe.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from tolman.arrays import Floats
 from tolman.config.robot import Body
 from tolman.control.braking import side_margin
 from tolman.control.line import LineAhead, Polyline
-from tolman.plane import Points, nearest
+from tolman.plane import FAR, Points, nearest
 
 MOST_LANES = 12  # on each side
 WIDEST_LANE = 0.04  # metres, so that one fits a door with little to spare
@@ -53,8 +54,8 @@ class DetourPlanner:
 
     def stations(self, stretch: LineAhead) -> Floats:
         reach = min(self.reach, stretch.left)
-        count = max(1, int(np.ceil(reach / self._spacing - 1e-6)))
-        return stretch.along + np.arange(count + 1) * (reach / count)
+        count = max(1, math.ceil(reach / self._spacing - 1e-6))
+        return stretch.along + np.arange(count + 1.0) * (reach / count)
 
     def plan(
         self, stretch: LineAhead, position: complex, obstacles: Points, last: Detour | None, right_by: float
@@ -62,9 +63,10 @@ class DetourPlanner:
         """It prefers the lane that lies `right_by` to the right of the line."""
         aside = self._offsets + right_by
         off_line = OFF_LINE * np.abs(aside) * np.where(aside > 0, ON_THE_LEFT, 1)
-        centres, nodes = self._lattice(stretch)
+        centres, tangents = self._lattice(stretch)
+        nodes = centres[:, None] + 1j * tangents[:, None] * self._offsets
         close = obstacles[nearest(obstacles, centres[::2]) < self._offsets[-1] + self.roomy + self._spacing]
-        room = nearest(nodes, close)
+        room = self._room((close[:, None] - centres) / tangents)
         squeeze = np.maximum((self.roomy - room) / (self.roomy - self.tight), 0)
         hazard = CRAMPED * squeeze**2 + TOUCHING * (room < self.tight)
         lane = int(np.abs(nodes[BEHIND] - position).argmin())
@@ -85,7 +87,7 @@ class DetourPlanner:
         return Detour(Polyline(points), is_open)
 
     def _lattice(self, stretch: LineAhead) -> tuple[Points, Points]:
-        """The stations, the first few of them behind the robot, and each one's nodes."""
+        """The stations, the first few of them behind the robot, and the line's direction at each."""
         line, stations = stretch.line, self.stations(stretch)
         span = max(0.3, 0.7 * self.width)  # long enough that the lanes inside a corner do not fold
         tangents = np.exp(1j * np.angle(line.sample(stations + span) - line.sample(stations - span)))
@@ -93,7 +95,15 @@ class DetourPlanner:
         behind = centres[0] - tangents[0] * self._spacing * np.arange(BEHIND, 0, -1)
         centres = np.concatenate([behind, centres])
         tangents = np.concatenate([np.full(BEHIND, tangents[0]), tangents])
-        return centres, centres[:, None] + 1j * tangents[:, None] * self._offsets
+        return centres, tangents
+
+    def _room(self, obstacles: Points) -> Floats:
+        """From each node to the nearest obstacle, given as [obstacle, station] in each station's frame."""
+        squares = obstacles.imag[..., None] - self._offsets
+        squares *= squares
+        squares += obstacles.real[..., None] ** 2
+        room: Floats = np.sqrt(squares.min(axis=0, initial=FAR**2))
+        return room
 
     def _cheapest(self, costs: Floats, hazard: Floats, lane: int) -> tuple[int, list[int]]:
         """The station to start from, and the lane at each one from there, as far as the way is open."""

@@ -13,7 +13,7 @@ from tolman.control.steering import Steering
 from tolman.control.wish import SpeedLimit
 from tolman.mission.action import Way
 from tolman.perception.motion_history import MotionHistory
-from tolman.plane import FAR, Points, dot, free_run, nearest, unit
+from tolman.plane import FAR, Points, any_within, dot, free_run, nearest, unit
 from tolman.signals import STILL, Twist
 
 ON_GOAL = 0.02  # metres
@@ -141,9 +141,11 @@ class PathFollower:
         motion, planner = self._motion, self._planner
         if motion.t - self._planned < REPLAN_EVERY and self._detour is not None:
             return
-        right = -1j * right_by * stretch.line.direction(stretch.along + self._lookahead)
-        ahead = np.concatenate([stretch.line.sample(planner.stations(stretch)) + right, [motion.position]])
-        if nearest(ahead, obstacles).min() >= planner.roomy and stretch.aside < planner.roomy:
+        ahead = stretch.line.sample(planner.stations(stretch))
+        if right_by:
+            ahead -= 1j * right_by * stretch.line.direction(stretch.along + self._lookahead)
+        places = np.concatenate([ahead, [motion.position]])
+        if stretch.aside < planner.roomy and not any_within(places, obstacles, planner.roomy):
             self._detour = None
         else:
             self._detour = planner.plan(stretch, motion.position, obstacles, self._detour, right_by)
