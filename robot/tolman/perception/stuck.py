@@ -7,6 +7,8 @@ looks along the travel hears such a wall at the edge of its cone, where the leas
 import cmath
 import math
 
+from msgspec import Struct
+
 from tolman.config.robot import Robot
 from tolman.geometry import Pose, wrap
 
@@ -20,14 +22,15 @@ _SAME_WALL = 1.25  # the ratio within which two sonars agree on its distance
 _BEYOND_CHANCE = math.log(1e6)
 
 
-class _Run:
+class _Run(Struct):
     """What the robot has done since a value last changed."""
 
-    def __init__(self, position: complex, heading: float, moving_for: float) -> None:
-        self.position, self.heading, self.moving_for = position, heading, moving_for
-        self.swing = 0.0  # the farthest that it has turned
-        self.surprise = 0.0  # log odds against noise having left the value as it was
-        self.failed = False
+    position: complex
+    heading: float
+    moving_for: float
+    swing: float = 0.0  # the farthest that it has turned
+    surprise: float = 0.0  # log odds against noise having left the value as it was
+    failed: bool = False
 
 
 class StuckWatch:
