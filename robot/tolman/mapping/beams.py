@@ -14,7 +14,7 @@ from tolman.mapping.straightening import cis
 from tolman.plane import Points
 
 DIRECTIONS = 16
-NEXT_DIRECTION = 0.7  # of a count goes to the direction on either side
+_NEXT_DIRECTION = 0.7  # of a count goes to the direction on either side
 _ACROSS_THE_CONE = np.array([-0.35, 0, 0.35])
 
 
@@ -59,9 +59,10 @@ class Grid(NamedTuple):
         return self._add(rays.ends, layer, weight, layers), self._add(passed, layer[ray], weight[ray], layers)
 
     def cells(self, points: Points, layer: Ints | int = 0) -> Ints:
-        """As indices of the flattened [layer, row, column]."""
+        """As indices of the flattened [layer, row, column]. A point outside falls on the edge."""
         points = (points - self.corner) / self.cell
-        row, column = np.rint(points.imag).astype(int), np.rint(points.real).astype(int)
+        row = np.rint(points.imag).clip(0, self.rows - 1).astype(int)
+        column = np.rint(points.real).clip(0, self.columns - 1).astype(int)
         cells: Ints = (layer * self.rows + row) * self.columns + column
         return cells
 
@@ -76,6 +77,10 @@ class Grid(NamedTuple):
 def beams_of(points: Points, headings: Floats, ranges: Floats, reach: float) -> Beams:
     event, bearing = np.nonzero(ranges < reach)
     return Beams(points[event], headings[event] + bearing * (math.tau / BINS), ranges[event, bearing])
+
+
+def with_next_directions(counts: Floats) -> Floats:
+    return counts + _NEXT_DIRECTION * (np.roll(counts, 1, axis=0) + np.roll(counts, -1, axis=0))
 
 
 def direction_of(angle: Floats) -> Ints:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tolman.arrays import Floats, Ints
-from tolman.mapping.beams import DIRECTIONS, NEXT_DIRECTION, Grid, beams_of, direction_of
+from tolman.mapping.beams import DIRECTIONS, Grid, beams_of, direction_of, with_next_directions
 from tolman.mapping.straightening import Section, cis
 from tolman.mapping.work import Work
 from tolman.plane import Points
@@ -77,10 +77,7 @@ class Matcher:
         )
         rays = beams.spread(section.cone)
         grid = Grid.around(np.concatenate([rays.ends, points]), CELL)
-        hits, passes = (
-            counts + NEXT_DIRECTION * (np.roll(counts, 1, axis=0) + np.roll(counts, -1, axis=0))
-            for counts in grid.counts(rays, direction_of(rays.angle), DIRECTIONS)
-        )
+        hits, passes = map(with_next_directions, grid.counts(rays, direction_of(rays.angle), DIRECTIONS))
         reached = np.flatnonzero(hits + passes > 0)
         direction, row, column = np.unravel_index(reached, hits.shape)
         hits, passes = hits.take(reached), passes.take(reached)
