@@ -120,12 +120,10 @@ def _stretch(network: Network, start: int, end: int) -> tuple[str, float, float]
 
 def _junctions(network: Network) -> Iterator[Junction]:
     atlas, pairs = network.atlas, dict[tuple[int, int], list[int]]()
-    for event, crossings in network.joins.items():
-        for crossing in crossings:
-            if crossing.to < event:
-                pairs.setdefault((atlas.route_of.item(event), atlas.route_of.item(crossing.to)), []).append(
-                    event
-                )
+    for event in network.joins:
+        for to in network.joins.destinations(event):
+            if to < event:
+                pairs.setdefault((atlas.route_of.item(event), atlas.route_of.item(to)), []).append(event)
     for (_, other), events in pairs.items():
         for run in np.split(np.array(events), np.flatnonzero(np.diff(events) > _ONE_JUNCTION) + 1):
             name, start, end = _stretch(network, run.item(0), run.item(-1))

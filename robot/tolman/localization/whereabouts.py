@@ -38,7 +38,7 @@ def likeliest_places(estimate: Estimate, network: Network) -> tuple[str, ...]:
     """Named places that its hypotheses are nearest to along their routes, for a person to choose from."""
     weights: Counter[str] = Counter()
     for each in estimate.hypotheses:
-        named = network.junctions.get(each.route, set()) & network.places_at.keys()
+        named = network.places_at.keys() & network.junctions.get(each.route, ())
         if named:
             gap, event = min((network.apart(each.event, event), event) for event in named)
             weights[network.places_at[event][-1]] += each.total * METRE // (METRE + gap)

@@ -60,8 +60,8 @@ class Atlas:
 
     def locate(self, event: int) -> tuple[int, int]:
         """The index of an event's route, and its number along that route."""
-        index = int(self.route_of[event])
-        return index, event - int(self.firsts[index])
+        index = self.route_of.item(event)
+        return index, event - self.firsts.item(index)
 
     def events_with(self, event: int) -> range:
         """All those of its route."""

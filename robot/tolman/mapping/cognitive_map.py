@@ -82,7 +82,7 @@ class CognitiveMap:
         """The routes that it has a measured join with."""
         atlas, joins = self.atlas, self.network.joins
         events = self.network.junctions.get(self._index(name), ())
-        others = {atlas.route_of.item(crossing.to) for event in events for crossing in joins.get(event, ())}
+        others = {atlas.route_of.item(to) for event in events for to in joins.destinations(event)}
         return [atlas.routes[index].name for index in sorted(others)]
 
     def connections(self, name: str) -> str:

@@ -26,17 +26,24 @@ class Crossings(Mapping[int, Sequence[Crossing]]):
         self._joins = np.fromiter(chain.from_iterable(joins), np.int64).reshape(-1, 5)
         ends = self._joins[:, :2].ravel()
         self._ends = np.argsort(ends, kind="stable").astype(np.int32)  # twice a join's row, plus which end
+        self._to = ends[self._ends ^ 1].astype(np.int32)
         counts = np.bincount(ends, minlength=atlas.size)
         self._events, self._starts = np.flatnonzero(counts), np.append(0, counts.cumsum()).astype(np.int32)
 
     def __getitem__(self, event: int) -> list[Crossing]:
         if event not in self:
             return []
-        ends, crossings = self._ends[self._starts.item(event) : self._starts.item(event + 1)], []
-        for end, (first, other, *spot) in zip(ends.tolist(), self._joins[ends // 2].tolist(), strict=True):
+        crossings = []
+        for end in self._ends[self._starts.item(event) : self._starts.item(event + 1)].tolist():
+            first, other, *spot = self._joins[end // 2].tolist()
             poses = self._atlas.spot(first), Spot(*spot)
             crossings.append(Crossing(first, poses[::-1]) if end % 2 else Crossing(other, poses))
         return crossings
+
+    def destinations(self, event: int) -> list[int]:
+        """Where each of its crossings leads, which is far quicker to tell than their poses."""
+        events: list[int] = self._to[self._starts.item(event) : self._starts.item(event + 1)].tolist()
+        return events
 
     def __contains__(self, event: Any) -> bool:
         return 0 <= event < len(self._starts) - 1 and self._starts.item(event) < self._starts.item(event + 1)

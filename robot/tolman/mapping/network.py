@@ -49,9 +49,9 @@ class Network:
                 self.places.setdefault(place, []).append(first + event)
                 self.places_at.setdefault(first + event, []).append(place)
         self.joins = Crossings(atlas, _joined(atlas, layout, amendments))
-        self.junctions: dict[int, set[int]] = {}
-        for event in (*self.places_at, *self.joins):
-            self.junctions.setdefault(atlas.route_of.item(event), set()).add(event)
+        self.junctions: dict[int, list[int]] = {}  # by route
+        for event in sorted({*self.places_at, *self.joins}):
+            self.junctions.setdefault(atlas.route_of.item(event), []).append(event)
         self.bars = list(self._bars(amendments))
         self.closed = sorted({event for bar in self.bars if bar.kind == "closed" for event in bar.events})
         tolls: Counter[int] = Counter()
@@ -110,7 +110,7 @@ class Network:
         """The distance along a route between two of its events."""
         route, within = self.atlas.locate(event)
         along = self.atlas.routes[route].along
-        return abs(int(along[within + other - event]) - int(along[within]))
+        return abs(along.item(within + other - event) - along.item(within))
 
     def _bars(self, amendments: Amendments) -> Iterator[Bar]:
         atlas = self.atlas
@@ -143,7 +143,7 @@ class Network:
     def across(self, event: int) -> list[int]:
         """The events that a join or a name makes one with this."""
         named = (other for place in self.places_at.get(event, ()) for other in self.places[place])
-        return [*(crossing.to for crossing in self.joins.get(event, ())), *named]
+        return [*self.joins.destinations(event), *named]
 
 
 def _joined(atlas: Atlas, layout: Layout, amendments: Amendments) -> Iterator[Sequence[int]]:

@@ -15,6 +15,7 @@ _BLIND_JOIN_COST = metres(2.5)  # the robot must stop and look round
 _NEAREST_ROUTES = 4
 _EVENTS_TO_GET_OUT = 5  # of a closed stretch
 Node = int | str  # an event, or a place
+_Via = Node | tuple[int, int]  # or an event, and which of its crossings is taken back to it
 
 
 class Leg(NamedTuple):
@@ -33,20 +34,23 @@ class Plan:
         self._nodes: dict[int, list[int]] = {}
         self._cost: dict[Node, int] = {}  # with the tolls
         self._length: dict[Node, int] = {}
-        self._next: dict[Node, Node | Crossing | None] = {}
+        self._next: dict[Node, _Via | None] = {}
         self._latest: tuple[int, Leg | None] = (-1, None)
         order = count()
-        queue: list[tuple[int, int, int, Node, Node | Crossing | None]]
+        queue: list[tuple[int, int, int, Node, _Via | None]]
         queue = [(0, next(order), 0, goal, None) for goal in goals if self._drivable(goal)]
+        least: dict[Node, int] = {}  # of the costs that were queued
         while queue:
             cost, _, length, node, onward = heapq.heappop(queue)
             if node not in self._cost:
                 self._cost[node], self._length[node], self._next[node] = cost, length, onward
                 for before, step, via in self._leading_to(node):
-                    toll = (
-                        network.toll(before, via) if isinstance(before, int) and isinstance(via, int) else 0
-                    )
-                    heapq.heappush(queue, (cost + step + toll, next(order), length + step, before, via))
+                    total = cost + step
+                    if isinstance(before, int) and isinstance(via, int):
+                        total += network.toll(before, via)
+                    if total < least.get(before, total + 1):
+                        least[before] = total
+                        heapq.heappush(queue, (total, next(order), length + step, before, via))
 
     def leg_from(self, event: int) -> Leg | None:
         if self._latest[0] != event:
@@ -86,31 +90,37 @@ class Plan:
         cost = self._length[end] + network.apart(event, end)
         while isinstance(onward := self._next[end], int):
             end = onward
-        if isinstance(onward, str):
-            across = self._next[onward]
-            assert isinstance(across, int)
-            onward = Crossing(across, None)
-        return Leg(end, onward, cost)
+        return Leg(end, None if onward is None else self._crossing(onward), cost)
 
-    def _leading_to(self, node: Node) -> Iterator[tuple[Node, int, Node | Crossing]]:
+    def _crossing(self, via: str | tuple[int, int]) -> Crossing:
+        if isinstance(via, str):
+            across = self._next[via]
+            assert isinstance(across, int)
+            return Crossing(across, None)
+        to, which = via
+        poses = self._network.joins[to][which].poses
+        return Crossing(to, poses and (poses[1], poses[0]))
+
+    def _leading_to(self, node: Node) -> Iterator[tuple[Node, int, _Via]]:
         network = self._network
         if isinstance(node, str):
             yield from ((event, 0, node) for event in network.places[node] if self._drivable(event))
             return
-        route = int(network.atlas.route_of[node])
+        route = network.atlas.route_of.item(node)
         if route not in self._nodes:
             goals = (goal for goal in self.goals if network.atlas.route_of[goal] == route)
             self._nodes[route] = sorted({*network.junctions.get(route, ()), *goals})
         for before in self._either_side(node, inclusive=False):
-            if self._open(before, node):
+            if before not in self._cost and self._open(before, node):
                 yield before, network.apart(before, node), node
-        for before, poses in network.joins.get(node, ()):
-            yield before, _JOIN_COST, Crossing(node, poses and (poses[1], poses[0]))
+        for which, before in enumerate(network.joins.destinations(node)):
+            if before not in self._cost:
+                yield before, _JOIN_COST, (node, which)
         for place in network.places_at.get(node, ()):
             yield place, _BLIND_JOIN_COST, node
 
     def _either_side(self, event: int, inclusive: bool) -> list[int]:
-        nodes = self._nodes.get(int(self._network.atlas.route_of[event]), [])
+        nodes = self._nodes.get(self._network.atlas.route_of.item(event), [])
         index = bisect_left(nodes, event)
         return [node for node in nodes[max(index - 1, 0) : index + 2] if inclusive or node != event]
 
