@@ -37,7 +37,7 @@ Pair = tuple[int, int]
 
 
 class Growth(NamedTuple):
-    tried: tuple[Match, ...] = ()
+    tried: tuple[Pair, ...] = ()
     held: tuple[Match, ...] = ()  # in the graph
     tight: tuple[Pair, ...] = ()
     implied: tuple[Pair, ...] = ()  # known well enough through other matches to need none of their own
@@ -65,7 +65,7 @@ class Grower:
         self._ties: dict[int, dict[int, list[Match]]] = defaultdict(dict)
 
     def keep(self, growth: Growth) -> None:
-        pairs = [*map(pair_of, growth.tried), *growth.implied]
+        pairs = [*growth.tried, *growth.implied]
         self._tried.update(pairs)
         self._partners.update(later for _, later in pairs)
         self._agreed.update(
@@ -153,7 +153,7 @@ class Grower:
         telling = {pair: match.fit for pair, match in tried.items() if match.judged > _ENOUGH_ECHOES}
         strained &= tried.keys()
         return Trial(
-            Growth(tuple(tried.values()), tuple(held), tuple(tight), tuple(implied)),
+            Growth(tuple(tried), tuple(held), tuple(tight), tuple(implied)),
             graph,
             sum(fit - AGREES for fit in telling.values()) - 0.3 * len(strained),
             sum(telling.values()) / max(len(telling), 1),

@@ -91,20 +91,29 @@ def _placings(grower: Grower) -> Work[dict[str, Placing]]:
     placings, right = {}, 0.0
     for part, first in enumerate(np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()):
         poses, sound = yield from _relaxed(grower, first)
-        found = {route: dict[tuple[int, str, int], Join]() for route in poses}
+        pairs, found = {route: list[Pair]() for route in poses}, {}
         for pair in sound:
-            route, joins = _joins_near(pair, grower.sections, poses)
-            if _is_a_lap(grower.sections.routes[route], poses[route]):
-                joins = [join for join in joins if join.other_id != route]
-            found[route] |= {(join.event, join.other_id, join.other_event // 20): join for join in joins}
-            yield
+            pairs[grower.sections.locate(pair[1])[0].id].append(pair)
+        for route, own in pairs.items():
+            found[route] = yield from _joins(grower.sections.routes[route], own, grower.sections, poses)
         across = np.concatenate([rows[:, 0] for rows in poses.values()])
         shift = right + _BETWEEN_PARTS - across.min() if part else 0.0
         right = across.max() + shift
         for route, rows in poses.items():
             rows[:, 0] += shift
-            placings[route] = Placing(part, rows.astype(np.float32), Joins(found.pop(route).values()))
+            placings[route] = Placing(part, rows.astype(np.float32), found[route])
     return placings
+
+
+def _joins(route: Route, pairs: list[Pair], sections: Sections, poses: dict[str, Floats]) -> Work[Joins]:
+    """From the pairs whose later node is on that route."""
+    joins, is_a_lap = {}, _is_a_lap(route, poses[route.id])
+    for pair in pairs:
+        for join in _joins_near(pair, sections, poses):
+            if not (is_a_lap and join.other_id == route.id):
+                joins[join.event, join.other_id, join.other_event // 20] = join
+        yield
+    return Joins(joins.values())
 
 
 def _is_a_lap(route: Route, poses: Floats) -> bool:
@@ -155,7 +164,7 @@ def _relaxed(grower: Grower, first: int) -> Work[tuple[dict[str, Floats], list[P
     return poses, [*sorted(filter(matched.issuperset, grower.implied)), *sound]
 
 
-def _joins_near(pair: Pair, sections: Sections, poses: dict[str, Floats]) -> tuple[str, list[Join]]:
+def _joins_near(pair: Pair, sections: Sections, poses: dict[str, Floats]) -> list[Join]:
     """For the later route: at both ends of where the two lines run together, and every metre between."""
     (other, their_node), (route, node) = map(sections.locate, pair)
     theirs, ours = (
@@ -173,7 +182,7 @@ def _joins_near(pair: Pair, sections: Sections, poses: dict[str, Floats]) -> tup
         )
         step = Spot(round(x * METRE), round(y * METRE), round(wrap(turn) * RADIAN))
         joins.append(Join(event, other.id, other_event, other.spot(other_event).then(step)))
-    return route.id, joins
+    return joins
 
 
 def _steady_near(middle: int, poses: Floats) -> Ints:

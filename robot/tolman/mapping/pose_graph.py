@@ -103,22 +103,25 @@ class PoseGraph:
     def relax(self, widths: Sequence[float] = NARROWING, *, with_sigmas: bool = True) -> Work[None]:
         self._covariance = np.zeros((0, 0))  # before its successor is made, as each takes megabytes
         for left, width in zip(reversed(range(len(widths))), widths, strict=True):
-            factors = [
-                self._dead_reckoning(),
-                self._matched().robust(width),
-                *self._squared(width),
-                self._priors(),
-            ]
-            equations = NormalEquations(factors, len(self._x))
+            yield from self._improve(width, with_sigmas, last=left == 0)
             yield
-            if with_sigmas and left == 0:
-                self._covariance = np.linalg.inv(equations.matrix())
-                self._x -= self._covariance @ equations.gradient
-            elif with_sigmas or len(self._x) <= _MOST_DENSE:
-                self._x -= np.linalg.solve(equations.matrix(), equations.gradient)
-            else:
-                self._x -= yield from equations.solved_in_blocks(self._starts)
-            yield
+
+    def _improve(self, width: float, with_sigmas: bool, last: bool) -> Work[None]:
+        factors = [
+            self._dead_reckoning(),
+            self._matched().robust(width),
+            *self._squared(width),
+            self._priors(),
+        ]
+        equations = NormalEquations(factors, len(self._x))
+        yield
+        if with_sigmas and last:
+            self._covariance = np.linalg.inv(equations.matrix())
+            self._x -= self._covariance @ equations.gradient
+        elif with_sigmas or len(self._x) <= _MOST_DENSE:
+            self._x -= np.linalg.solve(equations.matrix(), equations.gradient)
+        else:
+            self._x -= yield from equations.solved_in_blocks(self._starts)
 
     def _place(self, points: Sequence[Points], headings: Sequence[Floats]) -> None:
         every = np.concatenate(points)

@@ -59,12 +59,11 @@ def proposals_for(
         if rank >= len(named) + len(known) + _TRIED and len(proposals) >= _SHOWN:
             break
         seed = yield from grower.matched(guess, 0.6, 0.1, ROUGHLY)
-        trial = yield from grower.tried_with(seed, grower.sections.of_node[seed.b])
-        link = _pin(trial, grower, own)
+        link, score, mean_fit = yield from _tried(seed, grower, own)
         move, at_a_name = _move(link, placings), rank < len(named)
-        plausible = trial.mean_fit > (CONFLICTS if at_a_name else _PLAUSIBLE)
+        plausible = mean_fit > (CONFLICTS if at_a_name else _PLAUSIBLE)
         if plausible and not any(_same(move, earlier, nodes.points[own]) for earlier in seen):
-            proposals.append(Proposal(link, round(trial.score, 2), move, at_a_name))
+            proposals.append(Proposal(link, round(score, 2), move, at_a_name))
             seen.append(move)
     return sorted(proposals, key=lambda proposal: (not proposal.at_a_name, -proposal.score))[:_SHOWN]
 
@@ -91,6 +90,12 @@ def _most_voted(found: Sequence[Match], nodes: Nodes, count: int) -> list[Match]
     return chosen
 
 
+def _tried(seed: Match, grower: Grower, own: Bools) -> Work[tuple[Link, float, float]]:
+    """Its pin, score and mean fit, without the trial's large graph."""
+    trial = yield from grower.tried_with(seed, grower.sections.of_node[seed.b])
+    return _pin(trial, grower, own), trial.score, trial.mean_fit
+
+
 def _pin(trial: Trial, grower: Grower, own: Bools) -> Link:
     """The match that holds the part best, as the grown graph has it. The seed was only made to hold."""
     seed, *others = (match for match in trial.growth.held if own[match.a] != own[match.b])
@@ -104,20 +109,23 @@ def _look_alikes(part: int, grower: Grower, nodes: Nodes) -> Work[list[Match]]:
     own, others = np.flatnonzero(nodes.parts == part), np.flatnonzero(nodes.parts < part)
     spots = np.rint(nodes.points[others].real) * 1e5 + np.rint(nodes.points[others].imag)
     others = others[np.unique(spots, return_index=True)[1]]  # one node for each square metre
-    found, shifts = [], disc(1.2, 0.2)
+    candidates = {}
     for b in np.unique(own[np.linspace(0, len(own) - 1, _PROBES).astype(int)]).tolist():
         turned = np.stack([np.roll(nodes.looks[b], quarters * _SECTORS // 4) for quarters in range(4)])
         unlike = np.nan_to_num(np.abs(nodes.looks[others, None] - turned), nan=0.3).clip(max=0.6).sum(axis=2)
         which, quarters = np.divmod(np.argsort(unlike, axis=None, kind="stable")[:_LOOK_ALIKES], 4)
         for a in np.unique(others[which]).tolist():
             if grower.may_join(a, b):
-                turns = nodes.axes[a] - nodes.axes[b] + quarters[others[which] == a] * RIGHT_ANGLE
-                submaps = (yield from grower.sections.submap(a)), (yield from grower.sections.submap(b))
-                fits, _ = yield from grower.sections.matcher.scores(*submaps, shifts, turns)
-                for turn, row in zip(turns.tolist(), fits, strict=True):
-                    if row.max() > _PLAUSIBLE:
-                        found.append(Match(a, b, complex(shifts[row.argmax()]), turn, fit=float(row.max())))
-    return found
+                candidates[a, b] = nodes.axes[a] - nodes.axes[b] + quarters[others[which] == a] * RIGHT_ANGLE
+        yield
+    found, shifts = [], disc(1.2, 0.2)
+    for a, b in sorted(candidates):  # the probes' few submaps stay cached, and each other one is made once
+        submaps = (yield from grower.sections.submap(a)), (yield from grower.sections.submap(b))
+        fits, _ = yield from grower.sections.matcher.scores(*submaps, shifts, candidates[a, b])
+        for turn, row in zip(candidates[a, b].tolist(), fits, strict=True):
+            if row.max() > _PLAUSIBLE:
+                found.append(Match(a, b, complex(shifts[row.argmax()]), turn, fit=float(row.max())))
+    return sorted(found, key=lambda match: match.b)
 
 
 def _looks(section: Section) -> tuple[Floats, Floats]:

@@ -11,7 +11,7 @@ from tolman.mapping.straightening import Section, section_nodes, straightened
 from tolman.mapping.submaps import Matcher, Submap
 from tolman.mapping.work import Work
 
-_CACHED_SUBMAPS = 100  # about 5 MB
+_CACHED_SUBMAPS = 40  # about 3 MB; a hundred would spare only a tenth of the work
 
 
 class Sections:

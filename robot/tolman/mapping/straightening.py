@@ -166,7 +166,7 @@ def _gain_and_veer(
     walls: Walls, headings: Floats, along: Floats, right_angles: bool
 ) -> tuple[float, float, bool]:
     """The likeliest on a grid, and whether the walls are square. Angles times four add up if they are."""
-    veers = cis(4 * along[walls.event, None] * _VEERS).astype(np.complex64)
+    veers = np.array([cis(4 * metres * _VEERS).astype(np.complex64) for metres in along[walls.event]])
     gains = cis(4 * (_GAINS[:, None] * headings[walls.event] + walls.angle)).astype(np.complex64)
     veer_cost, gain_cost = (_VEERS / VEER_SIGMA) ** 2 / 2, ((_GAINS[:, None] - 1) / GAIN_SIGMA) ** 2 / 2
     in_group = walls.group == np.arange(walls.group.max() + 1)[:, None]
