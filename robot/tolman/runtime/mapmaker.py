@@ -19,6 +19,7 @@ from tolman.mapping.linking import Step
 from tolman.mapping.mapper import mapped
 from tolman.mapping.work import Work
 from tolman.runtime.aside import aside, between_ticks
+from tolman.runtime.heap import return_freed_pages
 from tolman.runtime.recorded_pilot import RecordedPilot
 
 T = TypeVar("T")
@@ -85,6 +86,7 @@ class Mapmaker:
 
 
 def _unless(abandoned: Callable[[], bool], work: Work[T]) -> T | None:
+    return_freed_pages()
     try:
         while not abandoned():
             between_ticks()
@@ -92,4 +94,7 @@ def _unless(abandoned: Callable[[], bool], work: Work[T]) -> T | None:
     except StopIteration as end:
         result: T = end.value
         return result
+    finally:
+        work.close()
+        return_freed_pages()
     return None
