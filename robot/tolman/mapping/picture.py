@@ -121,7 +121,8 @@ def _counted(heard: _Heard, tile: Grid) -> Work[Floats]:
     for rays in heard.rays(np.flatnonzero(within(_REACH, heard.points))):
         near = np.flatnonzero(within(rays.range / 2, (rays.origin + rays.ends) / 2))
         for first in range(0, len(near), _RAYS_A_SLICE):
-            some = Beams(*(part[near[first : first + _RAYS_A_SLICE]] for part in rays))
+            chosen = near[first : first + _RAYS_A_SLICE]
+            some = Beams(rays.origin[chosen], rays.angle[chosen], rays.range[chosen])
             for total, more in zip(
                 counts, grid.counts(some, direction_of(some.angle), DIRECTIONS), strict=True
             ):
