@@ -103,8 +103,7 @@ async def with_a_robot(floor: Floor, size: Size, data: Path) -> Times:
         await command("queue", "clear")
         await robot.stop()
         await robot.until(lambda: robot.report.confidence > 0.99 or None, 10)
-        await timed("order mark", lambda: robot.mark("here"))
-        await timed("the map after mark", robot.mapped)
+        await timed("the map after mark", lambda: remapped(orders.Mark("here")))
         last = (await robot.mapped()).junctions[-1]
         await timed("the map after unjoin", lambda: remapped(orders.RemoveJoin(last.route, last.other)))
         print(f"The runtime: {peak(runtime)}")
