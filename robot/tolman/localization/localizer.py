@@ -124,6 +124,11 @@ class Localizer:
     def use(self, network: Network) -> None:
         """Carries the posterior over to another set of routes."""
         old, atlas, kept = self._atlas, network.atlas, []
+        self._posterior.parts = {
+            atlas.index_of[id]: each.part
+            for id, each in network.layout.placings.items()
+            if id in atlas.index_of
+        }
         if atlas is old and self.estimate.best is not None:
             self._network = network
             return

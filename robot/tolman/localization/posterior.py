@@ -39,6 +39,7 @@ class Posterior:
         self._parameters = parameters
         self.hypotheses: list[Hypothesis] = []  # the likeliest first
         self.elsewhere = WHOLE
+        self.parts: dict[int, int] = {}  # of the map, by route
 
     def update(
         self, evidence: Sequence[Evidence], generic: Generic, step: Spot, kidnap: int, crowded: bool
@@ -119,10 +120,15 @@ class Posterior:
         """What the likeliest other place foretold too is common in this building, so a copy has it too."""
         foretold, here, good_fit = own.tallies[tally.FORETOLD], own.hypothesis, self._parameters.good_fit
         for rival, _, tallies, _ in evidence:
-            apart = rival.route != here.route or abs(rival.event - here.event) > _SAME_TABLES
-            if apart and 2 * rival.fit > sum(good_fit):
+            if self._are_apart(here, rival) and 2 * rival.fit > sum(good_fit):
                 return foretold - max(min(tallies[tally.FORETOLD], foretold), 0)
         return foretold
+
+    def _are_apart(self, one: Hypothesis, other: Hypothesis) -> bool:
+        """Two routes that the map has not tied together may be lessons on the very same floor."""
+        if one.route == other.route:
+            return abs(one.event - other.event) > _SAME_TABLES
+        return one.route in self.parts and self.parts[one.route] == self.parts.get(other.route)
 
     def _weighed(
         self, evidence: Evidence, foretold: int, step: Spot, generic: Generic, crowded: bool

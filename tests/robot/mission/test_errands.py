@@ -244,7 +244,7 @@ def test_a_robot_put_back_at_a_look_alike_start_does_not_take_it_for_the_end(sid
     drive.pilot.go("red")
     drive.until_it_ends(180, 20)
     assert math.dist(drive.body.pose[:2], t_maze_line(side).points[-1]) < 0.3
-    assert drive.pilot.status.mode == "arrived" or "this may be 'red'" in drive.pilot.status.reason
+    assert drive.pilot.status.mode == "arrived"
 
 
 def test_a_hint_given_before_the_first_reading_after_a_carry_holds():
