@@ -28,7 +28,7 @@ _HOLDS = 0.33  # a fit; a slow ring hears one spot this unlike from two headings
 _WELL_KNOWN = 0.12  # m of sigma, at which one more match would add little
 _WINDOW = 110  # nodes
 _LOOSEST = 1.1  # m of sigma; past this a search would find look-alikes
-_WIDEST = 3.0  # m of search
+_NARROWEST, _WIDEST = 0.6, 3.0  # m of search
 _SHORTEST_LOOP = 8.0  # m
 _PARTNERS = 3  # earlier passes that one node is matched with
 _ENOUGH_ECHOES = 30
@@ -134,10 +134,9 @@ class Grower:
                         continue
                 partners[second] += 1
                 guess, swing = Match(first, second, shift, turn), min(max(2.5 * swing, 0.07), 0.3)
-                match = tried[first, second] = yield from self.matched(
-                    guess, min(max(3 * sigma, 0.6), _WIDEST), swing
-                )
-                held += [match] * (match.fit >= _HOLDS)
+                radius = min(max(3 * sigma, _NARROWEST), _WIDEST)
+                match = tried[first, second] = yield from self.matched(guess, radius, swing)
+                held += [match] * (match.fit >= _least_fit(radius))
                 agreed.update(match[:2] * (match.fit >= AGREES))
             if len(held) > count:
                 graph.matches += held[count:]
@@ -226,6 +225,11 @@ class Grower:
                     placed[other] = points, headings + spin
                     nearness[other] = np.exp(-np.abs(placed[index][0][:, None] - points).min(axis=1) / 3)
         return chosen
+
+
+def _least_fit(radius: float) -> float:
+    """The best chance fit grows as the log of the area searched. At the widest, a match must stand alone."""
+    return _HOLDS + (AGREES - _HOLDS) * math.log(radius / _NARROWEST, _WIDEST / _NARROWEST)
 
 
 def pair_of(match: Match) -> Pair:

@@ -84,6 +84,21 @@ class Linker:
             seeds += yield from self.seeds(*((a, b) if of_node[b] in part else (b, a)))
         return seeds
 
+    def false_angles(self) -> Work[set[tuple[str, int, str]]]:
+        """Of the joins at names that tied no parts together, those at which the submaps do not fit.
+
+        Such an angle was taken from one view. Each is given as its route, its event and the other route.
+        """
+        false, sections, part_of = set(), self._sections, self.grower.part_of
+        for link in self._own_joins():
+            if link.event in dict(sections.routes[link.route].marks):
+                a, b, step = self._between_nodes(link)
+                if part_of[sections.of_node[a]] != part_of[sections.of_node[b]]:
+                    guess = Match(a, b, complex(step.x, step.y), step.heading)
+                    if (yield from self.grower.matched(guess, 0.6, 0.2)).fit < CONFLICTS:
+                        false.add((link.route, link.event, link.other))
+        return false
+
     def seeds(self, a: int, b: int, step: Pose | None = None) -> Work[list[Match]]:
         """The matches that fit near a known step, or else at any angle on the spot."""
         guesses = [] if step is None else [Match(a, b, complex(step.x, step.y), step.heading)]

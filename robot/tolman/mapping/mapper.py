@@ -23,7 +23,7 @@ from tolman.mapping.straightening import RIGHT_ANGLE, cis
 from tolman.mapping.work import Work
 from tolman.plane import from_rows
 
-METHOD = 2  # a layout that was made by another is made again
+METHOD = 3  # a layout that was made by another is made again
 MAX_MAPPED_EVENTS = 30_000  # about 5 km; later routes meet only at their names and their own joins
 _PARTS_PROPOSED = 4
 _BETWEEN_PARTS = 9.0  # m, so that their pictures do not overlap
@@ -73,10 +73,11 @@ def mapped(source: Source, steps: list[Step]) -> Work[Layout]:
         (other, other_event), (route, event) = sections.locate(a), sections.locate(b)
         disputes.append(Dispute(route.id, event, other.id, other_event, metres))
     layout = Layout(source.digest, (yield from _placings(linker.grower)), (), tuple(disputes))
-    placings = {
-        route.id: structs.replace(layout.placings[route.id], refuted=_refuted(route, sections, layout))
-        for route in source.routes
-    }
+    false_angles, placings = (yield from linker.false_angles()), {}
+    for route in source.routes:
+        false = (join for join in route.joins if (route.id, join.event, join.other_id) in false_angles)
+        refuted = *_refuted(route, sections, layout), *false
+        placings[route.id] = structs.replace(layout.placings[route.id], refuted=refuted)
     proposals = []
     # Those that were taught last are the ones that a person is waiting to hear about.
     if apart := [part for part in dict.fromkeys(each.part for each in reversed(placings.values())) if part]:

@@ -12,7 +12,7 @@ from PIL import Image
 from tests.support.floor import RIG
 from tests.support.ring_floor import RING, joined_map, referee, taught
 from tolman import Pilot, codec
-from tolman.fixed_point import METRE, RADIAN
+from tolman.fixed_point import METRE, RADIAN, Spot, degrees
 from tolman.geometry import Pose
 from tolman.link.floor_view import png_of
 from tolman.mapping import growing, pose_graph
@@ -148,6 +148,32 @@ def test_names_that_contradict_in_look_alike_rooms_join_nothing_until_a_person_s
     assert pilot.map.joined_to("south") == ["both"] and warning.startswith(
         "'lab' on route 'south' is 8 m from"
     )
+
+
+def test_a_wrong_angle_at_a_name_is_dropped_even_where_nothing_ties_the_routes(monkeypatch):
+    monkeypatch.setattr("tolman.mapping.linking._FITS_AT_A_NAME", 2)
+    south, north, _ = taught().routes
+    right = next(join for join in north.joins if join.event == 0)
+    wrong = right._replace(spot=right.spot.then(Spot(heading=degrees(130))))
+    for join, refuted in (right, ()), (wrong, (wrong,)):
+        placings = mapped_pilot([south, replace(north, joins=(join,))]).map.layout.placings
+        assert placings[north.id].part != placings[south.id].part
+        assert placings[north.id].refuted == refuted
+
+
+@pytest.mark.parametrize(("sigma", "held"), [(0.1, True), (1.0, False)])
+def test_a_weak_match_is_held_only_where_the_graph_expected_it(monkeypatch, sigma, held):
+    def weak(self, guess, radius, swing):
+        yield
+        return guess._replace(fit=0.36)
+
+    sections = Sections(taught().routes[:2], (), right_angles=True)
+    grower, lab = growing.Grower(sections, Amendments()), sections.firsts[1]
+    seed = Match(lab - 1, lab, 0j, math.pi / 2, 10 * np.eye(3))
+    monkeypatch.setattr(growing.Grower, "matched", weak)
+    monkeypatch.setattr(pose_graph.PoseGraph, "sigmas", lambda _, a, b: np.full((2, len(a)), sigma))
+    growth = finished(grower.tried_with(seed, 1)).growth
+    assert len(growth.tried) > 1 and (len(growth.held) > 1) == held
 
 
 def test_a_false_join_in_a_stored_route_is_dropped():
