@@ -33,7 +33,7 @@ HARD: dict[str, tuple[Style, bool]] = {
     "skewed": ("skewed", False),
     "hall": ("hall", False),
 }
-LARGE_WINGS, LARGE_LESSONS = 6, 86
+LARGE_WINGS, LARGE_LESSONS = 6, 92
 SMALL_FLOORS = 4
 
 

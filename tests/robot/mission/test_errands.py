@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from random import Random
 
 import msgspec
 import pytest
@@ -23,8 +24,9 @@ from tolman.geometry import Pose
 from tolman.orders import Visit
 from tolman.signals import STILL
 from tolman_sim import Box, Post, World
-from tolman_sim.rigs import RIGS
-from tolman_sim.trials.t_maze import t_maze_rig
+from tolman_sim.hardware import PAPER
+from tolman_sim.rigs import RIGS, Rig, paper_robot
+from tolman_sim.trials.t_maze import seek_object, t_maze_rig, teach_t_maze
 from tolman_sim.world import outline
 from tolman_sim.worlds.t_maze import START, t_maze, t_maze_line
 
@@ -245,6 +247,13 @@ def test_a_robot_put_back_at_a_look_alike_start_does_not_take_it_for_the_end(sid
     drive.until_it_ends(180, 20)
     assert math.dist(drive.body.pose[:2], t_maze_line(side).points[-1]) < 0.3
     assert drive.pilot.status.mode == "arrived"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_untied_lessons_down_one_corridor_do_not_count_as_look_alikes(seed):
+    random = Random(seed)
+    drive, goal = seek_object(teach_t_maze(seed, Rig(paper_robot("differential"), PAPER), random), random)
+    assert drive.pilot.status.mode == "arrived" and math.dist(drive.body.pose[:2], goal) < 0.25
 
 
 def test_a_hint_given_before_the_first_reading_after_a_carry_holds():
