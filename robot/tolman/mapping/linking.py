@@ -93,10 +93,9 @@ class Linker:
         for link in self._own_joins():
             if link.event in dict(sections.routes[link.route].marks):
                 a, b, step = self._between_nodes(link)
-                if part_of[sections.of_node[a]] != part_of[sections.of_node[b]]:
-                    guess = Match(a, b, complex(step.x, step.y), step.heading)
-                    if (yield from self.grower.matched(guess, 0.6, 0.2)).fit < CONFLICTS:
-                        false.add((link.route, link.event, link.other))
+                apart = part_of[sections.of_node[a]] != part_of[sections.of_node[b]]
+                if apart and not (yield from self.seeds(a, b, step)):
+                    false.add((link.route, link.event, link.other))
         return false
 
     def seeds(self, a: int, b: int, step: Pose | None = None) -> Work[list[Match]]:

@@ -151,7 +151,7 @@ def test_names_that_contradict_in_look_alike_rooms_join_nothing_until_a_person_s
 
 
 def test_a_wrong_angle_at_a_name_is_dropped_even_where_nothing_ties_the_routes(monkeypatch):
-    monkeypatch.setattr("tolman.mapping.linking._FITS_AT_A_NAME", 2)
+    monkeypatch.setattr("tolman.mapping.linking.AGREES", 2)
     south, north, _ = taught().routes
     right = next(join for join in north.joins if join.event == 0)
     wrong = right._replace(spot=right.spot.then(Spot(heading=degrees(130))))
