@@ -15,7 +15,7 @@ from tolman_sim.testbed.waiting import until
 
 # Seconds under way: with all its faults, but not while this person has it paused or stopped.
 LONGEST_ERRAND = 180.0
-HELP_AFTER = 120.0  # if the robot has had to find its place by itself
+HELP_AFTER = 120.0  # if the robot has had to find its place by itself; one that is lost stands still
 AT_THE_PLACE = 0.5  # metres
 
 
@@ -77,8 +77,9 @@ class Operator:
     async def set_off(self):
         """Returns once the wheels turn on an errand: the one that is under way or paused, if there is one."""
         await self._help_if_need_be()
-        async with asyncio.timeout(PATIENCE):
+        async with asyncio.timeout(PATIENCE + HELP_AFTER):
             while not (self.has_errand() and not self._paused and self._rig.stand.powered):
+                await self._help_if_need_be()
                 if self._paused or not self._errand:
                     await self._send_off()
                 await asyncio.sleep(0.02)
