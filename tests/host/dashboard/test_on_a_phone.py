@@ -88,6 +88,8 @@ async def a_route_in_use_warns_first(page, rover):
     await expect(page.locator("#pause")).to_be_visible()
     await press(page, "Delete hall")
     await expect(page.locator("#routes")).to_contain_text("The errand to desk is using hall.")
+    await rover.robot.send(orders.RenamePlace("east", "sunrise"))  # news, which must leave the question open
+    await expect(page.get_by_label("Add sunrise to a patrol")).to_be_attached()
     await press(page, "Keep hall")
     assert "hall" in names_of(rover)
 

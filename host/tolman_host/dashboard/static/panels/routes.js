@@ -70,8 +70,11 @@ export function showRoutes(robot) {
   const { routes = [], versions = [] } = robot.sheet?.network ?? {};
   const connectionsOf = (name) => robot.floor?.lines.find(({ route }) => route === name)?.connections;
   const rows = routes.map(({ points, joins, ...facts }) => ({ ...facts, connections: connectionsOf(facts.name) }));
-  fill($("routes"), rows, () => rows.map(row));
   const names = routes.map(({ name }) => name);
+  // An open question or a half-typed name outlasts any news but a change in which routes there are.
+  const [list, which] = [$("routes"), JSON.stringify([robot.name, names])];
+  if (list.dataset.which !== which || !list.querySelector(".held, form")) fill(list, rows, () => rows.map(row));
+  list.dataset.which = which;
   fill($("binned"), [versions, names], () => versions.map((each) => binnedRow(each, names.includes(each.name))));
   $("bin").hidden = versions.length === 0;
 }
