@@ -77,7 +77,7 @@ class Operator:
     async def set_off(self):
         """Returns once the wheels turn on an errand: the one that is under way or paused, if there is one."""
         await self._help_if_need_be()
-        async with asyncio.timeout(PATIENCE + HELP_AFTER):
+        async with asyncio.timeout(PATIENCE + (HELP_AFTER if self._rig.place_forgotten else 0)):
             while not (self.has_errand() and not self._paused and self._rig.stand.powered):
                 await self._help_if_need_be()
                 if self._paused or not self._errand:
