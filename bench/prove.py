@@ -20,7 +20,7 @@ from tolman.cli.progress import with_progress
 
 ROOT = Path(__file__).parents[1]
 JOURNALS = ROOT / "build" / "prove"
-FIRST_SEED = 1_800_000  # no seed from here on has been tuned on
+FIRST_SEED = 1_800_000  # not tuned on, but for one building: see docs/figures/floors.md
 LOWEST_PRIORITY = 19
 
 
